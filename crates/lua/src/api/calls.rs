@@ -1,0 +1,132 @@
+//! Sending and calling.
+
+use std::io::Write;
+
+use skyloom_kernel::{Body, Destination, Handle, Kind, Message, Origin};
+use skyloom_module::pack::Token;
+
+use super::protocol;
+use crate::scheduler::{Incoming, Outcome, State, TaskId};
+use crate::vm::{Peeked, Stack, continuation};
+
+/// An address in any of its spellings.
+#[inline]
+pub fn check_destination<'a>(stack: Stack, index: i32) -> Destination<'a> {
+    let number = match stack.peek(index) {
+        Peeked::Scalar(Token::Integer(number)) => Some(number),
+        Peeked::Scalar(Token::String(name)) if name.starts_with(b".") => return Destination::parse(name),
+        Peeked::Scalar(Token::String(name)) if stack.integer(index).is_none() => return Destination::parse(name),
+        _ => stack.integer(index),
+    };
+    match number.map(u32::try_from) {
+        Some(Ok(0)) => stack.bad_argument(index, c"Invalid service address 0"),
+        Some(Ok(number)) => Destination::Handle(Handle(number)),
+        _ => stack.bad_argument(index, c"expected a service's address or name"),
+    }
+}
+
+pub fn send(stack: Stack) -> i32 {
+    let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
+    send_body(stack, to, kind, protocol::pack(stack, 2))
+}
+
+pub fn raw_send(stack: Stack) -> i32 {
+    let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
+    send_body(stack, to, kind, stack.take_buffer(3))
+}
+
+#[inline]
+fn send_body(stack: Stack, to: Destination, kind: Kind, body: Body) -> i32 {
+    let service = stack.service();
+    let sent = service.node().send(to, Message::new(service.handle(), kind, 0, body)).is_ok();
+    if sent { stack.push(0) } else { 0 }
+}
+
+pub fn call(stack: Stack) -> i32 {
+    fn resumed(stack: Stack) -> i32 {
+        let Some(reply) = reply(stack) else { stack.suspend(continuation(resumed)) };
+        protocol::unpack(stack, 2, reply.buffer)
+    }
+    let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
+    let task = stack.host().check_blockable(stack);
+    begin_call(stack, task, to, kind, protocol::pack(stack, 2));
+    stack.suspend(continuation(resumed))
+}
+
+pub fn raw_call(stack: Stack) -> i32 {
+    fn resumed(stack: Stack) -> i32 {
+        let Some(reply) = reply(stack) else { stack.suspend(continuation(resumed)) };
+        stack.push(reply.buffer)
+    }
+    let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
+    let task = stack.host().check_blockable(stack);
+    begin_call(stack, task, to, kind, stack.take_buffer(3));
+    stack.suspend(continuation(resumed))
+}
+
+/// Sends the request, and leaves only the address and the protocol on the stack.
+#[inline]
+fn begin_call(stack: Stack, task: TaskId, to: Destination, kind: Kind, body: Body) {
+    let host = stack.host();
+    let (node, source) = (host.service.node(), host.service.handle());
+    let callee = match to {
+        Destination::Handle(handle) => Some(handle),
+        Destination::Local(name) => node.find_local(name),
+        Destination::Global(name) => node.find_global(name),
+    };
+    let to = callee.map_or(to, Destination::Handle);
+    if let Some(tag) = host.books(|books| books[task].trace_tag.clone()) {
+        host.log_trace(&tag, b"call");
+        _ = node.send(to, Message::new(source, Kind::TRACE, 0, Body::copy(&tag)));
+    }
+    let session = host.new_session();
+    let sent = node.send(to, Message { source, session, kind, origin: Origin::Called, body }).is_ok();
+    if !sent {
+        stack.raise_with(|out| {
+            out.extend_from_slice(b"call to invalid address ");
+            match stack.bytes(1) {
+                Some(name) => out.extend_from_slice(name),
+                None => _ = write!(out, "{}", callee.unwrap_or_default()),
+            }
+        });
+    }
+    host.books(|books| books.expect(task, State::Calling { session, callee: callee.unwrap_or_default() }, session));
+    stack.set_top(2);
+}
+
+/// The reply that the caller was resumed with; a failure is raised. Gives nothing if it was not the scheduler that
+/// resumed it.
+#[inline]
+fn reply(stack: Stack) -> Option<Incoming> {
+    let host = stack.host();
+    let (Some(_), Outcome::Message(reply)) = (host.resumer_of(stack), host.scheduler.outcome.get()) else {
+        stack.set_top(2);
+        return None;
+    };
+    if reply.kind == Kind::ERROR {
+        raise_failure(stack, reply);
+    }
+    Some(reply)
+}
+
+#[cold]
+fn raise_failure(stack: Stack, failure: Incoming) -> ! {
+    let node = stack.service().node();
+    let reason = match stack.view_block(failure.buffer.0, failure.buffer.1) {
+        Some([]) | None if node.is_alive(failure.source) => b"it gave no reason",
+        Some([]) | None => &b"it ended before it could reply"[..],
+        Some(reason) => reason,
+    };
+    let name = stack.bytes(1).filter(|name| !name.starts_with(b":"));
+    stack.raise_with(|out| {
+        out.extend_from_slice(b"call failed: ");
+        name.inspect(|name| out.extend([name, &b" at "[..]].concat()));
+        _ = write!(out, "{}: ", node.describe(failure.source));
+        out.extend_from_slice(reason);
+    })
+}
+
+pub fn term(stack: Stack) -> i32 {
+    stack.host().forget_service(Handle(stack.check_fits(1)));
+    0
+}

@@ -1,0 +1,96 @@
+//! The native functions that Lua code calls. `types/` documents each for Lua's users.
+
+mod calls;
+mod core;
+mod coroutines;
+mod life;
+pub mod protocol;
+mod replies;
+mod tools;
+mod tracing;
+
+use crate::runtime::Library;
+use crate::vm::entry;
+
+pub static LIBRARIES: [&Library; 4] = [&CORE, &HOST, &CODECACHE, &PROFILE];
+
+static CORE: Library = Library {
+    name: c"skynet.core",
+    functions: &[
+        (c"send", entry(core::send)),
+        (c"redirect", entry(core::redirect)),
+        (c"callback", entry(life::callback)),
+        (c"command", entry(core::command)),
+        (c"intcommand", entry(core::integer_command)),
+        (c"addresscommand", entry(core::address_command)),
+        (c"genid", entry(core::new_session)),
+        (c"error", entry(core::log)),
+        (c"harbor", entry(core::harbor)),
+        (c"trace", entry(tracing::log)),
+        (c"now", entry(core::now)),
+        (c"hpc", entry(core::nanoseconds)),
+        (c"pack", protocol::PACK),
+        (c"unpack", protocol::UNPACK),
+        (c"packstring", entry(protocol::pack_string)),
+        (c"tostring", entry(protocol::to_string)),
+        (c"trash", entry(protocol::trash)),
+    ],
+};
+
+/// What `lualib/` is built on. Games must not use it.
+static HOST: Library = Library {
+    name: c"skyloom.private.host",
+    functions: &[
+        (c"tables", entry(life::tables)),
+        (c"activate", entry(life::activate)),
+        (c"started", entry(life::started)),
+        (c"fail_start", entry(life::fail_start)),
+        (c"exit", entry(life::exit)),
+        (c"set_memory_limit", entry(life::set_memory_limit)),
+        (c"dispatch_message", entry(life::dispatch_message)),
+        (c"self", entry(core::own_handle)),
+        (c"is_alive", entry(core::is_alive)),
+        (c"global_name", entry(core::global_name)),
+        (c"send", entry(calls::send)),
+        (c"rawsend", entry(calls::raw_send)),
+        (c"call", entry(calls::call)),
+        (c"rawcall", entry(calls::raw_call)),
+        (c"term", entry(calls::term)),
+        (c"ret", entry(replies::ret)),
+        (c"retpack", entry(replies::ret_pack)),
+        (c"response", entry(replies::response)),
+        (c"ignoreret", entry(replies::ignore)),
+        (c"context", entry(replies::context)),
+        (c"fork", entry(coroutines::fork)),
+        (c"timeout", entry(coroutines::timeout)),
+        (c"sleep", entry(coroutines::sleep)),
+        (c"wait", entry(coroutines::wait)),
+        (c"wakeup", entry(coroutines::wakeup)),
+        (c"kill_task", entry(coroutines::kill)),
+        (c"tasks", entry(coroutines::list)),
+        (c"running_task", entry(coroutines::running)),
+        (c"relay", entry(coroutines::relay)),
+        (c"trace_tag", entry(tracing::tag)),
+        (c"force_tracing", entry(tracing::force)),
+        (c"release_code", entry(tools::release_code)),
+    ],
+};
+
+static CODECACHE: Library = Library {
+    name: c"skynet.codecache",
+    functions: &[
+        (c"clear", entry(tools::clear_cache)),
+        (c"mode", entry(tools::cache_mode)),
+        (c"loadfile", entry(tools::load_file)),
+    ],
+};
+
+static PROFILE: Library = Library {
+    name: c"skynet.profile",
+    functions: &[
+        (c"start", entry(tools::start_timing)),
+        (c"stop", entry(tools::stop_timing)),
+        (c"resume", entry(tools::resume)),
+        (c"wrap", entry(tools::wrap)),
+    ],
+};

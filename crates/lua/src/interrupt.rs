@@ -1,0 +1,112 @@
+//! Requests that reach a service while it is running: for a traceback, for signal 0, and to stop.
+
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use skyloom_kernel::{Interrupter, Service, Stamp};
+
+use crate::vm::{Heap, Interruption, Stack};
+
+/// The part of a Lua service that other threads may touch.
+pub struct Remote {
+    pub heap: Heap,
+    /// What the interpreter polls. It is written under the lock, and is non-zero while a request is open.
+    word: AtomicI32,
+    requests: Mutex<Requests>,
+}
+
+#[derive(Default)]
+struct Requests {
+    /// The message that they are meant for.
+    began: Stamp,
+    trace: bool,
+    raise: bool,
+    stop: bool,
+}
+
+impl Remote {
+    pub fn new(service: &Arc<Service>) -> Remote {
+        Remote { heap: Heap::new(service), word: AtomicI32::new(0), requests: Mutex::default() }
+    }
+
+    pub fn word(&self) -> &AtomicI32 {
+        &self.word
+    }
+
+    /// Withdraws a stop that has done its work.
+    pub fn clear(&self) {
+        let mut requests = self.requests.lock();
+        *requests = Requests::default();
+        self.word.store(0, Relaxed);
+    }
+
+    fn request(&self, began: Stamp, add: impl FnOnce(&mut Requests)) {
+        let mut requests = self.requests.lock();
+        if began > requests.began {
+            *requests = Requests { began, ..Requests::default() };
+        }
+        if began == requests.began {
+            add(&mut requests);
+            self.word.store(1, Relaxed);
+        }
+    }
+}
+
+impl Interrupter for Remote {
+    fn signal(&self, number: i32, began: Option<Stamp>) {
+        match (number, began) {
+            (0, Some(began)) => self.request(began, |requests| requests.raise = true),
+            (1, _) => self.heap.log("Current Memory", self.heap.used()),
+            _ => {}
+        }
+    }
+
+    fn trace(&self, began: Stamp) {
+        self.request(began, |requests| requests.trace = true);
+    }
+
+    fn stop(&self, began: Stamp) {
+        self.request(began, |requests| requests.stop = true);
+    }
+}
+
+/// Runs between two instructions of the thread that was found running.
+pub fn answer(stack: Stack) -> Interruption {
+    let host = stack.host();
+    let mut requests = host.remote.requests.lock();
+    if host.service.began() != Some(requests.began) {
+        *requests = Requests::default();
+    }
+    // A stop stays open, so that it also unwinds whatever catches it. The scheduler withdraws it.
+    let (trace, raise, stop) = (mem::take(&mut requests.trace), mem::take(&mut requests.raise), requests.stop);
+    host.remote.word.store(stop.into(), Relaxed);
+    drop(requests);
+
+    if trace {
+        host.service.log(where_it_is(stack, "is running at "));
+    }
+    if stop {
+        if host.stopped.borrow().is_none() {
+            host.service.log(where_it_is(stack, "was stopped in an endless loop at "));
+            let mut reason = b"it was stopped in an endless loop at ".to_vec();
+            stack.write_position(0, &mut reason);
+            host.stopped.replace(Some(reason));
+        }
+        return Interruption::Abandon;
+    }
+    if raise { Interruption::Raise } else { Interruption::Continue }
+}
+
+fn where_it_is(stack: Stack, verb: &str) -> Vec<u8> {
+    let host = stack.host();
+    let mut text = format!("{} {verb}", host.service).into_bytes();
+    stack.write_position(0, &mut text);
+    stack.write_traceback(0, &mut text);
+    if let Some(task) = host.running_thread().filter(|&task| task != stack) {
+        text.extend_from_slice(b"\nin a coroutine that was resumed from this");
+        task.write_traceback(0, &mut text);
+    }
+    text
+}

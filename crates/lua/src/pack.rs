@@ -1,0 +1,205 @@
+//! `skynet.pack` and `skynet.unpack`: Lua values to and from the tokens of [`skyloom_module::pack`].
+
+use std::cell::Cell;
+use std::io::Write;
+
+use skyloom_kernel::Body;
+use skyloom_module::pack::{self, MAX_PACK_DEPTH, MAX_UNPACK_DEPTH, Reader, Token};
+
+use crate::vm::{Key, Peeked, RawTable, Stack, Type};
+
+/// The output buffer is kept for the next message unless it has grown past this.
+const KEPT_OUTPUT: usize = 256 << 10;
+/// A table's pairs gather on the stack, this many at a time, so that most tables are made at their final size.
+const PAIRS_AT_ONCE: i32 = 16;
+
+thread_local! {
+    static OUTPUT: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+enum Failure {
+    Format(pack::Error),
+    Unsupported(Type),
+    NoStack,
+    /// `__pairs` or its iterator raised the value on top of the stack.
+    Raised,
+}
+
+impl From<pack::Error> for Failure {
+    fn from(error: pack::Error) -> Failure {
+        Failure::Format(error)
+    }
+}
+
+impl Failure {
+    #[cold]
+    fn raise(self, stack: Stack) -> ! {
+        match self {
+            Failure::Raised => stack.raise_top(),
+            Failure::Format(error) => stack.raise_with(|out| _ = write!(out, "{error}")),
+            Failure::Unsupported(kind) => stack.raise(format_args!("Unsupport type {} to serialize", kind.name())),
+            Failure::NoStack => stack.raise(format_args!("too many values for the stack, or not enough memory")),
+        }
+    }
+}
+
+/// Packs the values from `first` to the top.
+#[inline]
+pub fn pack(stack: Stack, first: i32) -> Body {
+    let outcome = {
+        let mut packer = Packer { stack, out: OUTPUT.take(), pairs_key: stack.host().runtime.keys.pairs };
+        packer.out.clear();
+        let outcome = (first..=stack.top()).try_for_each(|index| packer.value(stack.peek(index), 0));
+        let outcome = outcome.map(|()| Body::copy(&packer.out));
+        if packer.out.capacity() <= KEPT_OUTPUT {
+            OUTPUT.set(packer.out);
+        }
+        outcome
+    };
+    outcome.unwrap_or_else(|failure| failure.raise(stack))
+}
+
+/// It never raises, and runs Lua code only in protected calls.
+struct Packer {
+    stack: Stack,
+    out: Vec<u8>,
+    pairs_key: Key,
+}
+
+impl Packer {
+    #[inline(always)]
+    fn value(&mut self, value: Peeked, depth: usize) -> Result<(), Failure> {
+        match value {
+            _ if depth > MAX_PACK_DEPTH => Err(pack::Error::TooDeepToPack.into()),
+            Peeked::Scalar(token) => Ok(pack::write(&mut self.out, token)?),
+            Peeked::Table(table) => self.table(table, depth + 1),
+            Peeked::Other(kind) => Err(Failure::Unsupported(kind)),
+        }
+    }
+
+    fn table(&mut self, table: RawTable, depth: usize) -> Result<(), Failure> {
+        let (stack, top) = (self.stack, self.stack.top());
+        // On the stack, so that it survives whatever a `__pairs` further in may do.
+        stack.push_raw_table(table);
+        if !stack.reserve(8) {
+            return Err(Failure::NoStack);
+        }
+        match table.length_unless(self.pairs_key) {
+            Some(items) => self.plain_table(table, items, depth)?,
+            None => self.iterated_table(depth)?,
+        }
+        stack.set_top(top);
+        Ok(pack::write(&mut self.out, Token::Nil)?)
+    }
+
+    #[inline(always)]
+    fn plain_table(&mut self, table: RawTable, items: usize, depth: usize) -> Result<(), Failure> {
+        pack::write(&mut self.out, Token::Table { items })?;
+        for position in 1..=items {
+            self.value(table.item(position), depth)?;
+        }
+        let mut cursor = 0;
+        loop {
+            let mut same_pair = cursor;
+            let Some((key, mut value)) = table.next_pair(items, &mut cursor) else { return Ok(()) };
+            self.value(key, depth)?;
+            // Packing a table may have run Lua code, after which the value has to be found again.
+            if let Peeked::Table(_) = key {
+                value = table.next_pair(items, &mut same_pair).map_or(Peeked::Scalar(Token::Nil), |pair| pair.1);
+            }
+            self.value(value, depth)?;
+        }
+    }
+
+    /// Does what a generic `for` over `pairs` would, for the table on top.
+    #[cold]
+    fn iterated_table(&mut self, depth: usize) -> Result<(), Failure> {
+        let (stack, table) = (self.stack, self.stack.top());
+        let call = |arguments, results| if stack.try_call(arguments, results) { Ok(()) } else { Err(Failure::Raised) };
+        pack::write(&mut self.out, Token::Table { items: 0 })?;
+        stack.push_metatable(table);
+        stack.push_keyed(-1, self.pairs_key);
+        stack.replace(-2);
+        stack.push_copy(table);
+        call(1, 3)?;
+        let [iterator, state, key] = [table + 1, table + 2, table + 3];
+        loop {
+            [iterator, state, key].into_iter().for_each(|index| stack.push_copy(index));
+            call(2, 2)?;
+            if stack.type_of(-2) == Type::Nil {
+                return Ok(());
+            }
+            self.value(stack.peek(-2), depth)?;
+            self.value(stack.peek(-1), depth)?;
+            stack.pop(1);
+            stack.replace(key);
+        }
+    }
+}
+
+/// Pushes the values in `bytes`, and gives their number.
+#[inline]
+pub fn unpack(stack: Stack, bytes: &[u8]) -> i32 {
+    let mut reader = Reader::new(bytes);
+    let mut count = 0;
+    while !reader.is_finished() {
+        // A native function starts with room for 20, and its caller may have used a few.
+        if count >= 8 {
+            reserve(stack, 2);
+        }
+        unpack_value(stack, &mut reader, 0);
+        count += 1;
+    }
+    count
+}
+
+/// Pushes one value, and tells whether it is other than nil.
+#[inline(always)]
+fn unpack_value(stack: Stack, reader: &mut Reader, depth: usize) -> bool {
+    match reader.read().unwrap_or_else(|error| Failure::from(error).raise(stack)) {
+        Token::Nil => {
+            stack.push_nil();
+            return false;
+        }
+        Token::Boolean(value) => stack.push(value),
+        Token::Integer(value) => stack.push(value),
+        Token::Float(value) => stack.push(value),
+        Token::Pointer(address) => stack.push(address as *mut std::ffi::c_void),
+        Token::String(bytes) => stack.push(bytes),
+        Token::Table { items } => unpack_table(stack, reader, items, depth + 1),
+    };
+    true
+}
+
+fn unpack_table(stack: Stack, reader: &mut Reader, items: usize, depth: usize) -> i32 {
+    if depth > MAX_UNPACK_DEPTH {
+        Failure::from(pack::Error::TooDeepToUnpack).raise(stack);
+    }
+    reserve(stack, 3);
+    stack.push_table(items, 0);
+    for position in 1..=items {
+        unpack_value(stack, reader, depth);
+        stack.pop_into_item(-2, position as i64);
+    }
+    let mut gathered = 0;
+    while unpack_value(stack, reader, depth) {
+        unpack_value(stack, reader, depth);
+        gathered += 1;
+        if gathered == PAIRS_AT_ONCE {
+            stack.pop_into_pairs(std::mem::take(&mut gathered));
+        }
+        reserve(stack, 2);
+    }
+    stack.pop(1);
+    if gathered > 0 {
+        stack.pop_into_pairs(gathered);
+    }
+    1
+}
+
+#[inline]
+fn reserve(stack: Stack, count: i32) {
+    if !stack.reserve(count) {
+        Failure::NoStack.raise(stack);
+    }
+}

@@ -1,0 +1,84 @@
+//! A VM's allocator, which counts what it gives.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use libmimalloc_sys::{mi_free, mi_malloc, mi_realloc};
+use skyloom_kernel::Service;
+
+/// A heap is reported at this size, and then each time it has doubled.
+const FIRST_WARNING: usize = 32 << 20;
+
+/// Only the VM's thread writes, so nothing here needs a locked instruction. Others read the size.
+pub struct Heap {
+    used: AtomicUsize,
+    /// The lesser of the two below, so that an allocation makes one comparison.
+    threshold: AtomicUsize,
+    limit: AtomicUsize,
+    warning: AtomicUsize,
+    service: Weak<Service>,
+}
+
+impl Heap {
+    pub fn new(service: &Arc<Service>) -> Heap {
+        let [used, threshold, limit, warning] = [0, FIRST_WARNING, usize::MAX, FIRST_WARNING].map(AtomicUsize::new);
+        Heap { used, threshold, limit, warning, service: Arc::downgrade(service) }
+    }
+
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
+    pub fn set_limit(&self, bytes: usize) {
+        self.limit.store(bytes, Relaxed);
+        self.threshold.store(bytes.min(self.warning.load(Relaxed)), Relaxed);
+    }
+
+    pub fn log(&self, what: &str, bytes: usize) {
+        self.service
+            .upgrade()
+            .inspect(|service| service.log(format!("{what} {:.2} M", bytes as f64 / (1 << 20) as f64)));
+    }
+
+    #[cold]
+    fn allows(&self, used: usize) -> bool {
+        let limit = self.limit.load(Relaxed);
+        if used <= limit {
+            self.log("Memory warning", used);
+            self.warning.store((used + 1).checked_next_power_of_two().unwrap_or(usize::MAX), Relaxed);
+            self.set_limit(limit);
+        }
+        used <= limit
+    }
+}
+
+/// Lua's `lua_Alloc`.
+pub(super) unsafe extern "C" fn allocate(
+    heap: *mut c_void,
+    block: *mut c_void,
+    old_size: usize,
+    size: usize,
+) -> *mut c_void {
+    // SAFETY: `Vm` keeps the heap until the state is closed, and Lua passes only blocks that it was given here.
+    unsafe {
+        let heap = &*heap.cast::<Heap>();
+        // For a new block, Lua passes its type in place of the old size.
+        let old_size = if block.is_null() { 0 } else { old_size };
+        let used = heap.used() - old_size + size;
+        if size == 0 {
+            heap.used.store(used, Relaxed);
+            mi_free(block);
+            return ptr::null_mut();
+        }
+        if used > heap.threshold.load(Relaxed) && size > old_size && !heap.allows(used) {
+            return ptr::null_mut();
+        }
+        let block = if block.is_null() { mi_malloc(size) } else { mi_realloc(block, size) };
+        if !block.is_null() {
+            heap.used.store(used, Relaxed);
+        }
+        block
+    }
+}

@@ -1,0 +1,24 @@
+//! The Lua edge. Every raw call into the VM is in this folder, behind [`Stack`] and a few owning types.
+
+mod buffer;
+mod callbacks;
+mod code;
+mod heap;
+mod object;
+mod peek;
+mod push;
+mod stack;
+mod state;
+mod sys;
+mod thread;
+mod traceback;
+
+pub use callbacks::{Function, Interruption, entry};
+pub use code::{Code, Key, share_standard_strings};
+pub use heap::Heap;
+pub use object::Object;
+pub use peek::{Peeked, RawTable};
+pub use push::Push;
+pub use stack::{Anchor, Stack, Type};
+pub use state::Vm;
+pub use thread::{Resumed, continuation};

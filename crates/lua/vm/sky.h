@@ -1,0 +1,77 @@
+/*
+** What Skyloom adds to Lua, as far as Lua's own files need to know. src/sys.rs declares the rest for the host.
+**
+** Shared code (shared.c). A file is compiled once, and its prototypes and strings are copied out as black, old
+** objects on no state's lists, which every collector passes over. All states use one hash seed, and look among the
+** shared strings before they create a short one. A state may already hold a private copy of a string that is shared
+** later; before shared code enters that state, both are marked as twins, and only twins are compared by their bytes.
+**
+** Interrupts (interrupt.c). Another thread sets a word, which the interpreter polls wherever a loop can turn. That
+** needs no signal, leaves debug hooks alone, and reaches every coroutine and finalizer.
+*/
+#ifndef sky_h
+#define sky_h
+
+#include <string.h>
+
+#define SKY_PRIVATE __attribute__((visibility("hidden")))
+
+/* The least that a state may allocate between two minor collections. */
+#define SKY_MINORFLOOR (16 * 1024)
+
+/* ---- Threads ---- */
+
+typedef struct SkyThread {
+  void *host;            /* NULL in a state that a C module made for itself */
+  const int *interrupt;  /* non-zero while the host wants a word */
+  long long elapsed;     /* nanoseconds run while 'timed'; less the clock, while it is running */
+  unsigned task;         /* the host's */
+  unsigned timed;
+} SkyThread;
+
+#define sky_thread(L) ((SkyThread *)lua_getextraspace(L) - 1)
+#define sky_isinterrupted(L) __atomic_load_n(sky_thread(L)->interrupt, __ATOMIC_RELAXED)
+
+SKY_PRIVATE extern const int sky_neverinterrupted;
+SKY_PRIVATE void sky_interrupt (lua_State *L, const Instruction *pc);
+SKY_PRIVATE void sky_settraps (lua_State *L);
+SKY_PRIVATE long long sky_clock (void);
+
+/* ---- Shared strings ---- */
+
+#define SKY_SHARED 0x80  /* in 'marked'; Lua uses this bit only in its own tests */
+#define SKY_TWIN 0x80    /* in 'extra', because collectors write to 'marked' without atomics */
+
+#define sky_isshared(o) ((o)->marked & SKY_SHARED)
+#define sky_extra(s) __atomic_load_n(&(s)->extra, __ATOMIC_RELAXED)
+#define sky_hastwin(s) (sky_extra(s) & SKY_TWIN)
+
+/* Open addressing, read without a lock. A slot's hash is written before its string. */
+typedef struct SkyStrings {
+  unsigned mask;
+  struct SkySlot { unsigned hash; TString *string; } *slots;
+} SkyStrings;
+
+SKY_PRIVATE extern SkyStrings *sky_strings;
+SKY_PRIVATE extern unsigned sky_seed;
+SKY_PRIVATE const TString *sky_newestshared (void);
+SKY_PRIVATE int sky_aretwins (const TString *a, const TString *b) __attribute__((cold, pure));
+
+static inline TString *sky_findshared (const char *text, size_t size, unsigned hash) {
+  const SkyStrings *set = __atomic_load_n(&sky_strings, __ATOMIC_ACQUIRE);
+  for (unsigned i = hash;; i++) {
+    struct SkySlot *slot = &set->slots[i & set->mask];
+    TString *string = __atomic_load_n(&slot->string, __ATOMIC_ACQUIRE);
+    if (string == NULL || (slot->hash == hash && tsslen(string) == size && memcmp(text, getstr(string), size) == 0))
+      return string;
+  }
+}
+
+/* ---- Provided by the host ---- */
+
+enum { SKY_CONTINUE, SKY_RAISE, SKY_ABANDON };
+int skyloom_interrupted (lua_State *L);
+int skyloom_file_exists (lua_State *L, const char *path);
+int skyloom_load_file (lua_State *L, const char *path, const char *mode);
+
+#endif

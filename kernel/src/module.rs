@@ -1,0 +1,36 @@
+//! What the kernel asks of the code that services run.
+
+use std::sync::Arc;
+
+use crate::{Message, Service, Stamp};
+
+/// Launches services of one sort: Lua ones, the logger, or those of one native library.
+pub trait Module: Send + Sync {
+    /// Makes the instance for `service`, which already has its address. Its messages wait until this returns.
+    /// It runs inside the launcher's turn, so slow work belongs in the first message.
+    fn launch(&self, service: &Arc<Service>, parameter: Option<&[u8]>) -> Result<Box<dyn Instance>, String>;
+}
+
+/// The state and behaviour of one service. It is dropped on a worker, outside all locks, once the service has ended.
+pub trait Instance: Send {
+    /// Handles the next message.
+    fn receive(&mut self, message: Message);
+}
+
+/// Reaches an instance from another thread while it may be running.
+///
+/// `began` is the [`Service::began`] of the work that is meant. If that work has finished, nothing may happen.
+pub trait Interrupter: Send + Sync {
+    /// The `SIGNAL` command.
+    fn signal(&self, number: i32, began: Option<Stamp>);
+
+    /// Asks it to log where it is running.
+    fn trace(&self, began: Stamp) {
+        let _ = began;
+    }
+
+    /// Asks it to give up what it is running.
+    fn stop(&self, began: Stamp) {
+        let _ = began;
+    }
+}

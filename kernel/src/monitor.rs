@@ -1,0 +1,135 @@
+//! The thread that finds endless loops, asks services to end them, and keeps the node running when they cannot.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use std::{io, thread};
+
+use crate::scheduler::Worker;
+use crate::{Handle, Node, Service, Stamp};
+
+/// How long a message may go on after its service was killed or sent signal 0.
+const GRACE: Duration = Duration::from_millis(500);
+/// A spare worker starts once every worker has been in one message for this long.
+const SPARE_AFTER: Duration = Duration::from_secs(1);
+const MAX_SPARES: usize = 64;
+
+/// The worker threads: those of the config, then the spare ones.
+#[derive(Default)]
+pub struct Crew(Vec<Worker>);
+
+impl Crew {
+    pub fn hire(&mut self, node: &Arc<Node>) -> io::Result<()> {
+        (0..node.settings.threads)
+            .try_for_each(|slot| Worker::spawn(node, Some(slot)).map(|worker| self.0.push(worker)))
+    }
+
+    /// Ends the workers, and waits for all that are not stuck in a service.
+    pub fn disband(&mut self, node: &Node) {
+        self.0.iter().for_each(Worker::dismiss);
+        self.0.drain(..).filter(|worker| busy_with(node, worker).is_none()).for_each(Worker::join);
+    }
+
+    /// Keeps exactly one worker free of stuck services, as far as spares are concerned.
+    fn adjust_spares(&mut self, node: &Arc<Node>, is_stuck: impl Fn(&Worker) -> bool) {
+        self.0.retain(|worker| !worker.is_finished());
+        let is_free = |worker: &&Worker| !worker.is_dismissed() && !is_stuck(worker);
+        let spares = &self.0[node.settings.threads..];
+        match self.0.iter().filter(is_free).count() {
+            0 if spares.len() < MAX_SPARES => match Worker::spawn(node, None) {
+                Ok(spare) => {
+                    self.0.push(spare);
+                    node.log(Handle::NOBODY, "every worker is held by a long message, so a spare one has started");
+                }
+                Err(error) => log::error!("cannot start a spare worker: {error}"),
+            },
+            0 | 1 => {}
+            _ => spares.iter().rfind(is_free).into_iter().for_each(Worker::dismiss),
+        }
+    }
+}
+
+/// What has been done so far about one long message.
+struct Case {
+    began: Stamp,
+    next_warning: Stamp,
+    next_kill: Option<Stamp>,
+    next_stop: Stamp,
+}
+
+pub fn run(node: &Arc<Node>) {
+    let settings = &node.settings;
+    let shortest = settings.endless_warn.min(settings.endless_kill.unwrap_or(Duration::MAX));
+    let period = (shortest / 4).clamp(Duration::from_millis(5), Duration::from_millis(100));
+    let mut cases = HashMap::<Handle, Case>::new();
+    while !node.is_halted() {
+        thread::park_timeout(period);
+        let now = node.clock.now();
+        let mut crew = node.crew.lock();
+        let mut earlier = std::mem::take(&mut cases);
+        for (service, began) in crew.0.iter().filter_map(|worker| busy_with(node, worker)) {
+            let mut case = earlier.remove(&service.handle()).filter(|case| case.began == began).unwrap_or(Case {
+                began,
+                next_warning: began + settings.endless_warn,
+                next_kill: settings.endless_kill.map(|limit| began + limit),
+                next_stop: began,
+            });
+            review(node, &service, &mut case, now);
+            cases.insert(service.handle(), case);
+        }
+        let patience = SPARE_AFTER.min(settings.endless_warn);
+        crew.adjust_spares(node, |worker| {
+            cases.get(&worker.running()).is_some_and(|case| now.since(case.began) >= patience)
+        });
+    }
+}
+
+fn busy_with(node: &Node, worker: &Worker) -> Option<(Arc<Service>, Stamp)> {
+    node.with_service(worker.running(), |service| Some((service?.clone(), service?.began()?)))
+}
+
+fn review(node: &Node, service: &Service, case: &mut Case, now: Stamp) {
+    let seconds = now.since(case.began).as_secs_f64();
+    let mut stop = false;
+    if now >= case.next_warning {
+        case.next_warning = now + node.settings.endless_warn;
+        service.activity.endless.store(true, Relaxed);
+        let source = node.describe(service.activity.source());
+        node.log(
+            Handle::NOBODY,
+            format!(
+                "A message from [ {source} ] to [ {service} ] maybe in an endless loop (running for {seconds:.1} s)"
+            ),
+        );
+        service.interrupter().inspect(|interrupter| interrupter.trace(case.began));
+        // It has had its grace: either a finalizer loops, or it is in native code and may never come back.
+        if service.ending().is_some() {
+            stop = true;
+            node.bounce_mail(service);
+        }
+    }
+    if case.next_kill.is_some_and(|due| now >= due) {
+        case.next_kill = node.settings.endless_kill.map(|limit| now + limit);
+        stop = true;
+    }
+    let condemned = Stamp(service.activity.condemned.load(Relaxed));
+    if condemned >= case.began && now >= condemned + GRACE && now >= case.next_stop {
+        // A service that has ended is stopped as often as it takes. A signal is for one loop.
+        case.next_stop = now + GRACE;
+        if service.ending().is_none() {
+            service.activity.condemned.store(0, Relaxed);
+        }
+        stop = true;
+    }
+    if stop && let Some(interrupter) = service.interrupter() {
+        interrupter.stop(case.began);
+    }
+}
+
+impl Node {
+    /// An address, with the service's label if it is known.
+    pub fn describe(&self, handle: Handle) -> String {
+        self.with_service(handle, |service| service.cloned()).map_or(handle.to_string(), |service| service.to_string())
+    }
+}

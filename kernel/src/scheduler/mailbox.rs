@@ -1,0 +1,131 @@
+//! A service's queue of messages, and the record of whether somebody has its *turn*.
+//!
+//! At most one thread holds the turn. A mailbox is born with it held by the launcher. When the holder finds the
+//! mailbox empty it gives the turn up, and whoever next pushes or closes is handed it, and must schedule the service.
+//! Both changes happen under the `incoming` lock, so no message is left in a mailbox that nobody will visit.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sync::{AtomicBool, SpinLock};
+
+/// A backlog is reported at this length, and then each time it has doubled.
+const OVERLOAD: usize = 1024;
+/// An idle mailbox keeps room for this many messages, and frees a larger buffer.
+const KEPT_CAPACITY: usize = 1024;
+
+pub struct Mailbox<M> {
+    incoming: SpinLock<Incoming<M>>,
+    /// Older than all of `incoming`. The two are swapped whole, so that a busy receiver rarely meets its senders.
+    taken: SpinLock<VecDeque<M>>,
+    /// Written under the `incoming` lock. Read without it, it may only be late.
+    closed: AtomicBool,
+}
+
+struct Incoming<M> {
+    messages: VecDeque<M>,
+    turn_held: bool,
+    overload: usize,
+}
+
+pub enum Pushed<M> {
+    /// The holder of the turn will find it.
+    Queued,
+    /// The caller now holds the turn.
+    GotTurn,
+    /// The mailbox is closed.
+    Refused(M),
+}
+
+pub enum Popped<M> {
+    /// The next message, and the length of the backlog if that should be reported.
+    Message(M, Option<usize>),
+    /// The mailbox was empty, and the turn has been given up.
+    Idle,
+    /// The mailbox is closed, and the turn is held for good.
+    Closed,
+}
+
+impl<M> Mailbox<M> {
+    pub fn new() -> Self {
+        Mailbox {
+            incoming: SpinLock::new(Incoming { messages: VecDeque::new(), turn_held: true, overload: OVERLOAD }),
+            taken: SpinLock::new(VecDeque::new()),
+            closed: AtomicBool::new(false),
+        }
+    }
+
+    #[inline]
+    pub fn push(&self, message: M) -> Pushed<M> {
+        let mut incoming = self.incoming.lock();
+        if self.is_closed() {
+            return Pushed::Refused(message);
+        }
+        incoming.messages.push_back(message);
+        if mem::replace(&mut incoming.turn_held, true) { Pushed::Queued } else { Pushed::GotTurn }
+    }
+
+    /// Only the holder of the turn may pop.
+    #[inline]
+    pub fn pop(&self) -> Popped<M> {
+        let mut taken = self.taken.lock();
+        if !self.is_closed()
+            && let Some(message) = taken.pop_front()
+        {
+            return Popped::Message(message, None);
+        }
+        let mut incoming = self.incoming.lock();
+        if self.is_closed() {
+            return Popped::Closed;
+        }
+        let backlog = incoming.messages.len();
+        let Some(message) = incoming.messages.pop_front() else {
+            incoming.turn_held = false;
+            incoming.overload = OVERLOAD;
+            for queue in [&mut incoming.messages, &mut *taken] {
+                if queue.capacity() > KEPT_CAPACITY {
+                    *queue = VecDeque::new();
+                }
+            }
+            return Popped::Idle;
+        };
+        if backlog > 1 {
+            mem::swap(&mut incoming.messages, &mut taken);
+        }
+        let overloaded = backlog > incoming.overload;
+        if overloaded {
+            incoming.overload = backlog.next_power_of_two();
+        }
+        Popped::Message(message, overloaded.then_some(backlog))
+    }
+
+    /// Refuses all later messages. Tells whether the caller now holds the turn.
+    pub fn close(&self) -> bool {
+        let mut incoming = self.incoming.lock();
+        self.closed.store(true, Relaxed);
+        !mem::replace(&mut incoming.turn_held, true)
+    }
+
+    #[inline]
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Relaxed)
+    }
+
+    /// Removes every message, oldest first. Any thread may.
+    pub fn drain(&self) -> impl Iterator<Item = M> + use<M> {
+        let mut taken = self.taken.lock();
+        let newer = mem::take(&mut self.incoming.lock().messages);
+        mem::take(&mut *taken).into_iter().chain(newer)
+    }
+
+    pub fn len(&self) -> usize {
+        let taken = self.taken.lock();
+        taken.len() + self.incoming.lock().messages.len()
+    }
+
+    /// Whether it is empty and its service is not running.
+    pub fn is_idle(&self) -> bool {
+        !self.incoming.lock().turn_held
+    }
+}
