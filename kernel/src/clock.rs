@@ -1,5 +1,7 @@
 use std::ops::Add;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
+
+use crate::native::monotonic_ns;
 
 /// The unit of Skynet's timers.
 const TICK_NS: u64 = 10_000_000;
@@ -33,21 +35,20 @@ impl Add<Duration> for Stamp {
 
 /// Monotonic time since the whole Unix second in which the node started.
 pub struct Clock {
-    origin: Instant,
+    origin_ns: u64,
     start_time: u64,
 }
 
 impl Clock {
     pub(crate) fn start() -> Clock {
-        let (now, unix) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
-        let origin = now.checked_sub(Duration::from_nanos(unix.subsec_nanos().into())).unwrap_or(now);
-        Clock { origin, start_time: unix.as_secs() }
+        let unix = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Clock { origin_ns: monotonic_ns().wrapping_sub(unix.subsec_nanos().into()), start_time: unix.as_secs() }
     }
 
     /// The present.
     #[inline]
     pub fn now(&self) -> Stamp {
-        Stamp(self.origin.elapsed().as_nanos() as u64)
+        Stamp(monotonic_ns().wrapping_sub(self.origin_ns))
     }
 
     /// The present, in hundredths of a second.

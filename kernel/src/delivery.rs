@@ -1,6 +1,7 @@
 //! How a message gets into a mailbox, and what its sender hears when it cannot.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::scheduler::{self, Pushed};
 use crate::{Body, Handle, Kind, Message, Node, Origin, Service, logger, socket};
@@ -66,6 +67,9 @@ impl Node {
     fn post(&self, to: Handle, message: Message) -> Result<Option<Arc<Service>>, Message> {
         self.with_service(to, |service| {
             let Some(service) = service else { return Err(message) };
+            if message.origin == Origin::Socket {
+                service.unread_socket_bytes.fetch_add(socket::weight(&message), Relaxed);
+            }
             match service.mailbox.push(message) {
                 Pushed::Queued => Ok(None),
                 Pushed::GotTurn => Ok(Some(service.clone())),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use crossbeam::channel::{self, Receiver, Sender};
 use jiff::Timestamp;
@@ -17,6 +18,9 @@ use crate::{Handle, Instance, Kind, Message, Module, Node, Service};
 
 /// Past this many unwritten bytes, lines are counted instead of kept.
 const MAX_BACKLOG: usize = 256 << 20;
+
+/// The writer rests after each flush, so that lines in a burst share a write and need not wake it.
+const REST: Duration = Duration::from_millis(1);
 
 pub struct LoggerModule;
 
@@ -101,6 +105,7 @@ impl Writer {
             };
             if entries.is_empty() {
                 outcome = outcome.and_then(|()| self.catch_up(time));
+                thread::sleep(REST);
             }
             if let (Err(error), false) = (&outcome, failing) {
                 log::error!("cannot write the log: {error}");

@@ -49,8 +49,7 @@ pub fn pack(stack: Stack, first: i32) -> Body {
     let outcome = {
         let mut packer = Packer { stack, out: OUTPUT.take(), pairs_key: stack.host().runtime.keys.pairs };
         packer.out.clear();
-        let outcome = (first..=stack.top()).try_for_each(|index| packer.value(stack.peek(index), 0));
-        let outcome = outcome.map(|()| Body::copy(&packer.out));
+        let outcome = packer.arguments(first).map(|()| Body::copy(&packer.out));
         if packer.out.capacity() <= KEPT_OUTPUT {
             OUTPUT.set(packer.out);
         }
@@ -67,6 +66,14 @@ struct Packer {
 }
 
 impl Packer {
+    #[inline(always)]
+    fn arguments(&mut self, first: i32) -> Result<(), Failure> {
+        for index in first..self.stack.top() + 1 {
+            self.value(self.stack.peek(index), 0)?;
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn value(&mut self, value: Peeked, depth: usize) -> Result<(), Failure> {
         match value {

@@ -43,11 +43,7 @@ impl LuaModule {
     pub fn new(files: Files, libraries: &[&'static Library], strict_reply: bool) -> LuaModule {
         vm::share_standard_strings();
         let libraries: Vec<_> = api::LIBRARIES.iter().chain(libraries).copied().collect();
-        // Shared now, so that no VM needs a copy.
-        for library in &libraries {
-            Key::new(library.name.to_bytes());
-            library.functions.iter().for_each(|(name, _)| _ = Key::new(name.to_bytes()));
-        }
+        libraries.iter().for_each(|library| library.prepare());
         let [id, pack, unpack, dispatch, pairs] =
             ["id", "pack", "unpack", "dispatch", "__pairs"].map(|name| Key::new(name.as_bytes()));
         LuaModule(Arc::new(Runtime {
@@ -86,7 +82,6 @@ fn open_library(stack: Stack) -> i32 {
     let Some(library) = stack.host().runtime.libraries.iter().find(|library| library.name.to_bytes() == name) else {
         stack.bad_argument(1, c"not a native library")
     };
-    stack.push_table(0, library.functions.len());
-    library.functions.iter().for_each(|&(name, function)| stack.set_field(name, function));
+    library.push_table(stack);
     1
 }

@@ -12,6 +12,7 @@
 #include "lapi.h"
 #include "lfunc.h"
 #include "lgc.h"
+#include "lopcodes.h"
 #include "lstring.h"
 
 static void markshared (GCObject *object) {
@@ -187,6 +188,26 @@ static Proto *freezeproto (Freezer *freezer, const Proto *original) {
   return proto;
 }
 
+/*
+** A module is an empty table and a long row of assignments, and every service that loads it would grow that table one
+** doubling at a time. So each table of a main chunk is made with room for the fields that the chunk goes on to set.
+*/
+static void presize (Proto *main) {
+  struct { Instruction *creation; unsigned fields; } tables[MAXARG_A + 1] = {{ NULL, 0 }};
+  for (Instruction *pc = main->code; pc != main->code + main->sizecode; pc++) {
+    OpCode op = GET_OPCODE(*pc);
+    int a = GETARG_A(*pc);
+    if (op == OP_SETFIELD && tables[a].creation != NULL) {
+      int size = luaO_ceillog2(++tables[a].fields) + 1;
+      if (size > GETARG_B(*tables[a].creation)) SETARG_B(*tables[a].creation, size);
+    }
+    else if (op < NUM_OPCODES && testAMode(op)) {
+      tables[a].creation = op == OP_NEWTABLE ? pc : NULL;
+      tables[a].fields = 0;
+    }
+  }
+}
+
 #if defined(SKY_SEAL)  /* for tests: a write to frozen code, or a use after it is freed, faults */
 
 static void *allocate (size_t size) {
@@ -210,6 +231,7 @@ Proto *sky_freeze (lua_State *L, size_t *size) {
   Freezer freezer = { allocate(*size = measure(original)), 0 };
   Proto *frozen = freezer.next ? freezeproto(&freezer, original) : NULL;
   if (frozen == NULL) return NULL;
+  presize(frozen);
   seal(frozen, *size);
   if (!freezer.failed) return frozen;
   release(frozen, *size);

@@ -26,7 +26,8 @@ typedef struct SkyThread {
   const int *interrupt;  /* non-zero while the host wants a word */
   long long elapsed;     /* nanoseconds run while 'timed'; less the clock, while it is running */
   unsigned task;         /* the host's */
-  unsigned timed;
+  unsigned short timed;
+  unsigned short teaches;  /* the libraries that it opens become templates */
 } SkyThread;
 
 #define sky_thread(L) ((SkyThread *)lua_getextraspace(L) - 1)
@@ -66,6 +67,11 @@ static inline TString *sky_findshared (const char *text, size_t size, unsigned h
       return string;
   }
 }
+
+/* ---- Libraries ---- */
+
+SKY_PRIVATE void sky_rememberlibrary (lua_State *L, const void *library);
+SKY_PRIVATE int sky_recalllibrary (lua_State *L, const void *library);
 
 /* ---- Provided by the host ---- */
 

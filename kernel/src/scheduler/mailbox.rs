@@ -12,13 +12,15 @@ use crate::sync::{AtomicBool, SpinLock};
 
 /// A backlog is reported at this length, and then each time it has doubled.
 const OVERLOAD: usize = 1024;
-/// An idle mailbox keeps room for this many messages, and frees a larger buffer.
+/// An emptied queue keeps room for this many messages, and frees a larger buffer.
 const KEPT_CAPACITY: usize = 1024;
 
 pub struct Mailbox<M> {
     incoming: SpinLock<Incoming<M>>,
     /// Older than all of `incoming`. The two are swapped whole, so that a busy receiver rarely meets its senders.
     taken: SpinLock<VecDeque<M>>,
+    /// Whether `taken` may hold anything, which spares its lock in a call and reply. Only the turn's holder uses it.
+    has_taken: AtomicBool,
     /// Written under the `incoming` lock. Read without it, it may only be late.
     closed: AtomicBool,
 }
@@ -52,6 +54,7 @@ impl<M> Mailbox<M> {
         Mailbox {
             incoming: SpinLock::new(Incoming { messages: VecDeque::new(), turn_held: true, overload: OVERLOAD }),
             taken: SpinLock::new(VecDeque::new()),
+            has_taken: AtomicBool::new(false),
             closed: AtomicBool::new(false),
         }
     }
@@ -69,11 +72,13 @@ impl<M> Mailbox<M> {
     /// Only the holder of the turn may pop.
     #[inline]
     pub fn pop(&self) -> Popped<M> {
-        let mut taken = self.taken.lock();
-        if !self.is_closed()
-            && let Some(message) = taken.pop_front()
-        {
-            return Popped::Message(message, None);
+        if self.has_taken.load(Relaxed) && !self.is_closed() {
+            let mut taken = self.taken.lock();
+            if let Some(message) = taken.pop_front() {
+                return Popped::Message(message, None);
+            }
+            trim(&mut taken);
+            self.has_taken.store(false, Relaxed);
         }
         let mut incoming = self.incoming.lock();
         if self.is_closed() {
@@ -83,16 +88,13 @@ impl<M> Mailbox<M> {
         let Some(message) = incoming.messages.pop_front() else {
             incoming.turn_held = false;
             incoming.overload = OVERLOAD;
-            for queue in [&mut incoming.messages, &mut *taken] {
-                if queue.capacity() > KEPT_CAPACITY {
-                    *queue = VecDeque::new();
-                }
-            }
             return Popped::Idle;
         };
-        if backlog > 1 {
-            mem::swap(&mut incoming.messages, &mut taken);
+        if backlog == 1 {
+            return Popped::Message(message, None);
         }
+        mem::swap(&mut incoming.messages, &mut self.taken.lock());
+        self.has_taken.store(true, Relaxed);
         let overloaded = backlog > incoming.overload;
         if overloaded {
             incoming.overload = backlog.next_power_of_two();
@@ -114,18 +116,23 @@ impl<M> Mailbox<M> {
 
     /// Removes every message, oldest first. Any thread may.
     pub fn drain(&self) -> impl Iterator<Item = M> + use<M> {
-        let mut taken = self.taken.lock();
-        let newer = mem::take(&mut self.incoming.lock().messages);
-        mem::take(&mut *taken).into_iter().chain(newer)
+        let mut incoming = self.incoming.lock();
+        mem::take(&mut *self.taken.lock()).into_iter().chain(mem::take(&mut incoming.messages))
     }
 
     pub fn len(&self) -> usize {
-        let taken = self.taken.lock();
-        taken.len() + self.incoming.lock().messages.len()
+        let incoming = self.incoming.lock();
+        incoming.messages.len() + self.taken.lock().len()
     }
 
     /// Whether it is empty and its service is not running.
     pub fn is_idle(&self) -> bool {
         !self.incoming.lock().turn_held
+    }
+}
+
+fn trim<M>(emptied: &mut VecDeque<M>) {
+    if emptied.capacity() > KEPT_CAPACITY {
+        *emptied = VecDeque::new();
     }
 }

@@ -20,8 +20,9 @@ use crate::sync::{self, AtomicBool, SpinLock, Thread};
 
 /// How long a job stays reserved for the worker that made it ready.
 const RESERVED_NS: u64 = 30_000;
-/// The watcher's sleep. Linux adds up to 50 µs of timer slack.
-const WATCH_PERIOD: Duration = Duration::from_micros(60);
+/// The watcher's first sleep, which doubles while the owners keep up. Linux adds up to 50 µs of timer slack.
+const FIRST_WATCH: Duration = Duration::from_micros(30);
+const LONGEST_WATCH: Duration = Duration::from_micros(240);
 
 pub struct RunQueue<J> {
     shared: CachePadded<SpinLock<Shared<J>>>,
@@ -37,9 +38,19 @@ struct Shared<J> {
     watcher: Option<Thread>,
 }
 
+/// Room for two, since a handler that logs or notifies before it replies is common.
 struct Slot<J> {
-    job: Option<J>,
+    first: Option<J>,
+    second: Option<J>,
+    /// When `first` came, or earlier.
     filled_ns: u64,
+}
+
+impl<J> Slot<J> {
+    #[inline]
+    fn take(&mut self) -> Option<J> {
+        std::mem::replace(&mut self.first, self.second.take())
+    }
 }
 
 impl<J> RunQueue<J> {
@@ -48,7 +59,9 @@ impl<J> RunQueue<J> {
         RunQueue {
             shared: CachePadded::new(SpinLock::new(shared)),
             unwatched: CachePadded::new(AtomicBool::new(false)),
-            slots: (0..slots).map(|_| CachePadded::new(SpinLock::new(Slot { job: None, filled_ns: 0 }))).collect(),
+            slots: (0..slots)
+                .map(|_| CachePadded::new(SpinLock::new(Slot { first: None, second: None, filled_ns: 0 })))
+                .collect(),
         }
     }
 
@@ -67,11 +80,14 @@ impl<J> RunQueue<J> {
     #[inline]
     pub fn hand_off(&self, slot: usize, job: J, now_ns: u64) {
         let mut slot = self.slots[slot].lock();
-        if slot.job.is_some() {
-            drop(slot);
-            return self.push(job);
+        match (&slot.first, &slot.second) {
+            (None, _) => (slot.first, slot.filled_ns) = (Some(job), now_ns),
+            (_, None) => slot.second = Some(job),
+            _ => {
+                drop(slot);
+                return self.push(job);
+            }
         }
-        *slot = Slot { job: Some(job), filled_ns: now_ns };
         drop(slot);
         if self.unwatched.load(Relaxed) {
             self.appoint_watcher();
@@ -80,14 +96,14 @@ impl<J> RunQueue<J> {
 
     #[inline]
     pub fn take_slot(&self, slot: usize) -> Option<J> {
-        self.slots[slot].lock().job.take()
+        self.slots[slot].lock().take()
     }
 
     /// Takes a job whose reservation has run out.
     pub fn steal(&self, now_ns: u64) -> Option<J> {
         self.slots.iter().find_map(|slot| {
             let mut slot = slot.lock();
-            if slot.filled_ns + RESERVED_NS <= now_ns { slot.job.take() } else { None }
+            if slot.filled_ns + RESERVED_NS <= now_ns { slot.take() } else { None }
         })
     }
 
@@ -107,6 +123,7 @@ impl<J> RunQueue<J> {
         let me = sync::current();
         let is_me = |thread: &Thread| thread.id() == me.id();
         let mut last_seen_ns = None;
+        let mut period = FIRST_WATCH;
         let mut job = None;
         loop {
             let (leaving, watching) = self.update(|shared| {
@@ -129,13 +146,15 @@ impl<J> RunQueue<J> {
                     return job;
                 }
                 sync::park();
+                period = FIRST_WATCH;
                 continue;
             }
             job = self.steal(now_ns());
             if job.is_none() {
                 let (any_full, newest_ns) = self.survey();
                 if last_seen_ns.replace(newest_ns) != Some(newest_ns) || any_full {
-                    sync::park_timeout(WATCH_PERIOD);
+                    sync::park_timeout(period);
+                    period = LONGEST_WATCH.min(2 * period);
                 } else {
                     self.update(|shared| shared.watcher.take_if(|watcher| is_me(watcher)));
                 }
@@ -147,7 +166,7 @@ impl<J> RunQueue<J> {
     fn survey(&self) -> (bool, u64) {
         self.slots.iter().fold((false, 0), |(any_full, newest_ns), slot| {
             let slot = slot.lock();
-            (any_full || slot.job.is_some(), newest_ns.max(slot.filled_ns))
+            (any_full || slot.first.is_some(), newest_ns.max(slot.filled_ns))
         })
     }
 

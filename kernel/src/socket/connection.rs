@@ -119,10 +119,6 @@ impl Connection<'_, '_> {
 
     /// Posts an event. If the owner has ended, reading stops until another service starts the socket.
     pub fn post(&mut self, event: Message) -> bool {
-        let weight = event::weight(&event);
-        self.node.with_service(self.state.owner, |owner| {
-            owner.map(|owner| owner.unread_socket_bytes.fetch_add(weight, Relaxed))
-        });
         let refused = self.batch.deliver(self.state.owner, event).err().map(native::free_event);
         self.state.reading &= refused.is_none();
         refused.is_none()

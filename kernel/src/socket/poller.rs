@@ -18,6 +18,12 @@ use crate::{Node, Stamp};
 /// The most that one data event carries. It holds any datagram.
 const READ_BYTES: usize = 64 << 10;
 const RETRY_AFTER: Duration = Duration::from_millis(5);
+/// When events come closer together than this, the thread rests as long between polls. Waking it and a worker for
+/// each packet would cost more than the packet does. A node that is less busy is never delayed.
+const COALESCE: Duration = Duration::from_micros(20);
+
+/// It takes at least this many sockets at once to count as busy, so a lone ping-pong keeps its latency.
+const MANY_SOCKETS: usize = 3;
 
 struct Poller<'a> {
     node: &'a Node,
@@ -45,6 +51,7 @@ pub fn run(node: &Arc<Node>, mut poll: mio::Poll) {
             (true, false) => Some(RETRY_AFTER),
             (true, true) => None,
         };
+        let idle_since = node.clock.now();
         match poll.poll(&mut events, timeout) {
             Err(error) if error.kind() != ErrorKind::Interrupted => {
                 return node.stop(Err(format!("cannot poll sockets: {error}")));
@@ -68,6 +75,12 @@ pub fn run(node: &Arc<Node>, mut poll: mio::Poll) {
         }
         unfinished.into_iter().for_each(|id| poller.visit(id, true, true));
         poller.batch.flush();
+        if (MANY_SOCKETS..events.capacity()).contains(&events.iter().count())
+            && poller.now.since(idle_since) < COALESCE
+            && poller.soon.is_empty()
+        {
+            std::thread::sleep(COALESCE);
+        }
     }
 }
 

@@ -10,6 +10,9 @@ use crate::vm::{Stack, Type};
 /// A larger heap is left to the collector's own pace, since a full collection would delay the first requests.
 const MAX_COLLECTED_AT_START: usize = 16 << 20;
 
+/// Collecting this much takes longer than waking another worker for the launcher.
+const SLOW_TO_COLLECT: usize = 128 << 10;
+
 /// Gives the tables of protocols and of fallbacks.
 pub fn tables(stack: Stack) -> i32 {
     let scheduler = &stack.host().scheduler;
@@ -57,7 +60,11 @@ pub fn dispatch_message(stack: Stack) -> i32 {
 
 pub fn started(stack: Stack) -> i32 {
     host::tell_launcher(stack.service(), &values!["LAUNCHOK"]);
-    if stack.host().remote.heap.used() <= MAX_COLLECTED_AT_START {
+    let used = stack.host().remote.heap.used();
+    if used >= SLOW_TO_COLLECT {
+        stack.service().node().share_ready_services();
+    }
+    if used <= MAX_COLLECTED_AT_START {
         stack.collect();
     }
     0

@@ -3,11 +3,11 @@
 //! The cache holds a file's code until it is cleared, and then only remembers it. A file that is read again with the
 //! same content gets the same code for as long as any VM has it, and code that nobody has is freed.
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
 
 use super::{Failure, Problem, as_path, without_preamble};
 use crate::vm::Code;
@@ -25,7 +25,7 @@ pub enum Mode {
 #[derive(Default)]
 pub struct Cache {
     /// By the path as it was written.
-    files: RwLock<HashMap<Vec<u8>, Entry>>,
+    files: RwLock<FxHashMap<Vec<u8>, Entry>>,
     hasher: RandomState,
 }
 

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 use skyloom_kernel::{Env, Service};
 
 use super::{as_path, is_file};
@@ -48,7 +49,9 @@ enum Root {
 }
 
 pub struct Resolver {
-    builtin: HashMap<&'static [u8], Builtin>,
+    builtin: FxHashMap<&'static [u8], Builtin>,
+    /// The last parts of their paths, which rule out most other paths quickly.
+    file_names: FxHashSet<&'static [u8]>,
     /// The folder that `lualoader` names as a tree.
     loader_root: Option<Vec<u8>>,
     roots: Mutex<HashMap<Vec<u8>, Root>>,
@@ -59,7 +62,7 @@ impl Resolver {
         let builtin = |&(name, text): &(&'static str, _)| {
             (name.as_bytes(), Builtin { name, text, prefers_disk: false, code: OnceLock::new() })
         };
-        let mut builtin: HashMap<_, _> = files.iter().map(builtin).collect();
+        let mut builtin: FxHashMap<_, _> = files.iter().map(builtin).collect();
         let preferred = env.get("prefer_disk").unwrap_or_default();
         for entry in preferred.split(|byte| b";, \t\r\n".contains(byte)).filter(|entry| !entry.is_empty()) {
             let file = builtin.get_mut(&normalised(entry)[..]).ok_or_else(|| {
@@ -72,16 +75,23 @@ impl Resolver {
         }
         let loader = env.get("lualoader").map(|path| normalised(&path));
         let loader_root = loader.and_then(|path| Some(path.strip_suffix(b"lualib/loader.lua")?.to_vec()));
-        Ok(Resolver { builtin, loader_root, roots: Mutex::default() })
+        Ok(Resolver {
+            file_names: builtin.keys().map(|path| file_name(path)).collect(),
+            builtin,
+            loader_root,
+            roots: Mutex::default(),
+        })
     }
 
     pub fn resolve(&self, service: &Service, path: &[u8]) -> Source<'_> {
         if let Some(name) = path.strip_prefix(BUILTIN_ROOT.as_bytes()) {
             return self.builtin.get(name).map_or(Source::Hidden, Source::Builtin);
         }
-        // It needs Skynet's own executable, and Lua would try it for every `skynet.*` module.
-        if as_path(path).ends_with("skynet.so") {
-            return Source::Hidden;
+        match file_name(path) {
+            // It needs Skynet's own executable, and Lua would try it for every `skynet.*` module.
+            b"skynet.so" => return Source::Hidden,
+            name if !self.file_names.contains(name) => return Source::Disk,
+            _ => {}
         }
         let path = normalised(path);
         let starts = (0..path.len()).filter(|&at| (at == 0 || path[at - 1] == b'/') && b"ls".contains(&path[at]));
@@ -112,6 +122,10 @@ impl Resolver {
             sort
         })
     }
+}
+
+fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }
 
 /// The path without doubled slashes or `.` parts, both of which configs are full of.

@@ -9,6 +9,7 @@ use mlua::ffi;
 
 use super::stack::api;
 use super::{Stack, sys};
+use crate::Library;
 
 /// Seeds the hashes, and shares the reserved words and the names of the standard library. No VM is made before this.
 pub fn share_standard_strings() {
@@ -20,8 +21,33 @@ pub fn share_standard_strings() {
             api!(stack.ffi::luaL_openlibs());
             api!(stack.sys::sky_shareall());
         })
-        .expect("there is memory for one Lua state");
+        .and_then(|()| {
+            with_scratch_state(|stack| {
+                // SAFETY: every thread has this record.
+                unsafe { (*stack.extra()).teaches = 1 };
+                api!(stack.ffi::luaL_openlibs());
+            })
+        })
+        .expect("there is memory for a Lua state");
     });
+}
+
+impl Library {
+    /// Shares its names, and makes the template that VMs copy its table from. It must come before any service starts.
+    pub(crate) fn prepare(&'static self) {
+        self.functions.iter().map(|(name, _)| name).chain([&self.name]).for_each(|name| _ = Key::new(name.to_bytes()));
+        with_scratch_state(|stack| {
+            self.push_table(stack);
+            api!(stack.sys::sky_rememberlibrary(std::ptr::from_ref(self).cast()));
+        });
+    }
+
+    pub(crate) fn push_table(&'static self, stack: Stack) {
+        stack.push_table(0, self.functions.len());
+        if api!(stack.sys::sky_recalllibrary(std::ptr::from_ref(self).cast())) == 0 {
+            self.functions.iter().for_each(|&(name, function)| stack.set_field(name, function));
+        }
+    }
 }
 
 /// Lends a state that belongs to no service, so that nothing done in it counts against a service's memory.

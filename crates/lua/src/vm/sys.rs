@@ -10,7 +10,8 @@ pub struct SkyThread {
     pub interrupt: *const c_int,
     pub elapsed: i64,
     pub task: c_uint,
-    pub timed: c_uint,
+    pub timed: u16,
+    pub teaches: u16,
 }
 
 pub const SKY_TINTEGER: c_int = 9;
@@ -38,6 +39,9 @@ unsafe extern "C-unwind" {
         visit: unsafe extern "C" fn(*mut c_void, *const c_void),
         visitor: *mut c_void,
     );
+
+    pub fn sky_rememberlibrary(state: *mut lua_State, library: *const c_void);
+    pub fn sky_recalllibrary(state: *mut lua_State, library: *const c_void) -> c_int;
 
     pub fn sky_abandon(state: *mut lua_State) -> !;
     pub safe fn sky_clock() -> i64;
