@@ -1,0 +1,124 @@
+//! Runs every Lua case of `conformance/` and `cases/` as the start service of a real node. `README.md` has the format.
+
+mod support;
+
+use std::fmt::Write;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use regex::Regex;
+
+use support::{Folder, ROOT};
+
+fn main() {
+    let areas =
+        ["conformance", "cases"].into_iter().flat_map(|suite| entries(&Path::new(ROOT).join("tests").join(suite)));
+    let cases = areas.flat_map(|area| entries(&area)).filter_map(Case::read);
+    let trials = cases.map(|case| Trial::ignorable_test(case.name(), move || case.run())).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+struct Case {
+    path: PathBuf,
+    text: String,
+}
+
+impl Case {
+    fn read(path: PathBuf) -> Option<Case> {
+        let case = Case { text: String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned(), path };
+        let is_case = case.headers("case").next().is_some();
+        is_case.then_some(case)
+    }
+
+    fn name(&self) -> String {
+        self.path.strip_prefix(Path::new(ROOT).join("tests")).unwrap().with_extension("").display().to_string()
+    }
+
+    fn headers(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.text.lines().filter_map(move |line| line.strip_prefix("-- ")?.strip_prefix(key)?.strip_prefix(": "))
+    }
+
+    fn run(&self) -> Result<Completion, Failed> {
+        let mut settings = String::new();
+        for need in self.headers("needs") {
+            let Some(setting) = provide(need) else {
+                support::skip(&self.name(), need);
+                return Ok(Completion::ignored_with(format!("needs {need}")));
+            };
+            settings += &setting;
+        }
+        let mut variants: Vec<_> = self.headers("variant").collect();
+        if variants.is_empty() {
+            variants.push("");
+        }
+        for variant in variants {
+            self.run_with(&format!("{settings}\n{variant}")).map_err(|problem| format!("{variant}\n{problem}"))?;
+        }
+        Ok(Completion::Completed)
+    }
+
+    fn run_with(&self, settings: &str) -> Result<(), String> {
+        let scratch = Folder::new();
+        let config = self.config(scratch.path()) + settings;
+        let scratch = scratch.with("config.lua", config);
+        let seconds = self.headers("timeout").next().map_or(15, |seconds| seconds.parse().unwrap());
+        let mut node = scratch.start();
+        let ended = node.wait_at_most(Duration::from_secs(seconds));
+        let output = node.output();
+        let matches = |pattern: &&str| Regex::new(pattern).unwrap().is_match(&output);
+        let problem = match ended {
+            None => format!("no exit in {seconds} s"),
+            Some(ended) if !ended.status.success() => format!("it ended with {}", ended.status),
+            _ if !output.contains("CASE PASSED") => "it did not pass".to_owned(),
+            _ if output.contains("internal error in Skyloom") => "the host panicked".to_owned(),
+            _ => match (self.headers("log").find(|pattern| !matches(pattern)), self.headers("nolog").find(matches)) {
+                (Some(pattern), _) => format!("the log lacks /{pattern}/"),
+                (_, Some(pattern)) => format!("the log has /{pattern}/"),
+                (None, None) => return Ok(()),
+            },
+        };
+        let tail: Vec<_> = output.lines().rev().take(60).collect();
+        Err(tail.into_iter().rev().fold(problem, |report, line| report + "\n" + line))
+    }
+
+    fn config(&self, scratch: &Path) -> String {
+        let (area, start) = (self.path.parent().unwrap().display(), self.path.file_stem().unwrap().display());
+        let helpers =
+            ["lib", "faults", "net"].map(|folder| format!("{ROOT}/tests/conformance/{folder}/?.lua")).join(";");
+        let mut config = format!(
+            "thread = 4\nharbor = 0\nstart = [[{start}]]\nscratch = [[{}]]\ncasedir = [[{area}]]\n\
+             luaservice = [[{area}/?.lua]]\nlua_path = [[{area}/?.lua;{helpers}]]\n",
+            scratch.display()
+        );
+        let probes = [(); 4].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        for (probe, number) in probes.iter().zip(1..) {
+            writeln!(config, "port{number} = {}", probe.local_addr().unwrap().port()).unwrap();
+        }
+        self.headers("config").fold(config, |config, line| config + line + "\n")
+    }
+}
+
+/// The config lines for what a case needs, or nothing if this machine lacks it.
+fn provide(need: &str) -> Option<String> {
+    if need == "native libraries" {
+        return Some(format!("cpath = [[{0}/lib?.so]]\nlua_cpath = cpath\n", support::native_libraries().display()));
+    }
+    // Debian's packages of Lua C modules.
+    if let Some(module) = need.strip_prefix("lua-") {
+        let folder = format!("/usr/lib/{}-linux-gnu/lua/5.4", env::consts::ARCH);
+        return Path::new(&folder)
+            .join(format!("{module}.so"))
+            .exists()
+            .then(|| format!("lua_cpath = [[{folder}/?.so]]\n"));
+    }
+    env::split_paths(&env::var_os("PATH")?).any(|folder| folder.join(need).is_file()).then(String::new)
+}

@@ -1,0 +1,25 @@
+-- case: a wrong size raises, and the message in hand can be passed on or trashed without being freed twice
+local skynet = require "skynet"
+local check = require "check"
+
+skynet.register_protocol { name = "raw", id = 100, unpack = function(...) return ... end }
+
+check.case(function()
+  local message, size = skynet.pack "value"
+  for _, wrong in ipairs { -1, 1 << 20, 1 << 40, math.maxinteger } do
+    check.fails(skynet.tostring, message, wrong)
+    check.fails(skynet.unpack, message, wrong)
+    check.fails(skynet.rawsend, skynet.self(), "lua", message, wrong)
+  end
+  check.eq(skynet.unpack(message, size), "value", "a refused send leaves the buffer")
+  skynet.trash(message, size)
+
+  skynet.dispatch("raw", function(_, _, bytes, length)
+    skynet.trash(bytes, length)
+    check.fails(skynet.tostring, bytes, length + 1)
+    skynet.ret(bytes, length)
+  end)
+  for i = 1, 100 do
+    check.eq(skynet.tostring(skynet.rawcall(skynet.self(), "raw", "bounce " .. i)), "bounce " .. i)
+  end
+end)

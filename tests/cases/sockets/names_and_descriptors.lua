@@ -1,0 +1,25 @@
+-- case: open resolves names, stdin reads as a socket, and a late abandon does not stall the new holder
+local skynet = require "skynet"
+local socket = require "skynet.socket"
+local check = require "check"
+local wire = require "wire"
+
+if ... == "peer" then return check.serve { start = socket.start, line = socket.readline } end
+
+check.case(function()
+  local port = wire.serve(function(id) socket.write(id, "hello\n") end)
+  check.eq(socket.readline(assert(socket.open("localhost", port))), "hello")
+  check.eq({ socket.open("127.0.0.1", check.port()) }, { nil, "Connection refused" })
+  check.ok(check.fails(socket.listen, wire.HOST, port):find "Listen error.*in use")
+
+  local input = assert(socket.stdin()) -- the null device, which epoll refuses
+  check.eq({ wire.later("the end of input", socket.read, input)() }, { false, "" })
+  socket.close(input)
+  check.fails(socket.bind, 999)
+
+  local peer, near, far = check.spawn "peer", wire.pair()
+  skynet.call(peer, "lua", "start", far)
+  socket.abandon(far)
+  socket.write(near, "handed over\n")
+  check.eq(wire.later("the new holder", skynet.call, peer, "lua", "line", far)(), "handed over")
+end)

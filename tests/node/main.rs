@@ -1,0 +1,13 @@
+//! The `skyloom` process, seen from outside.
+
+mod config;
+mod examples;
+mod layouts;
+mod process;
+#[path = "../support/mod.rs"]
+mod support;
+
+/// A start service that runs `body` and stops the node.
+fn service(body: &str) -> String {
+    format!("local skynet = require 'skynet.manager'\nskynet.start(function()\n{body}\nskynet.abort() end)")
+}
