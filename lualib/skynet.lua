@@ -59,27 +59,26 @@ end
 ---Runs the `init` functions and `start`, and tells the launcher how that went. Blocks.
 ---@param start fun()
 function skynet.init_service(start)
-  local failure = "its start function was stopped"
-  local _ <close> = setmetatable({}, { __close = function()
-    host.init_thread = nil
-    if failure then host.fail_start(failure) else host.started() end
-  end })
+  local failure
+  host.starter(coroutine.running())
   local ok, traceback = xpcall(function()
     requiring.init_all()
     start()
-    failure = nil
   end, function(problem)
     failure = tostring(problem)
     return debug.traceback(failure, 2)
   end)
-  if not ok then skynet.error("init service failed: " .. tostring(traceback)) end
+  if ok then return host.started() end
+  skynet.error("init service failed: " .. tostring(traceback))
+  host.fail_start(failure or tostring(traceback))
+  skynet.exit()
 end
 
 ---Has `start` run once the main chunk is done. The creator's `newservice` returns when `start` does.
 ---@param start fun() may block
 function skynet.start(start)
   host.activate()
-  host.init_thread = skynet.timeout(0, function() skynet.init_service(start) end)
+  host.starter(host.timeout(0, function() skynet.init_service(start) end))
 end
 
 ---Starts a Lua service. Blocks until its start function has returned, and raises if that fails.

@@ -29,6 +29,13 @@ local function settle(address, problem, result)
   end
 end
 
+---A native service says nothing when it ends, so one that has not reported yet is looked at now and then. Blocks.
+---@param address integer
+local function watch_native(address)
+  repeat skynet.sleep(10) until not launches[address] or not host.is_alive(address)
+  settle(address, "it ended before it reported")
+end
+
 ---@param ... string|number the module, then its parameter's words
 ---@return integer address
 function commands.LAUNCH(...)
@@ -43,6 +50,7 @@ function commands.LAUNCH(...)
   local address = skynet.launch(line) or error(("cannot start %s; the log says why"):format(line), 0)
   local session = skynet.context()
   services[address], launches[address] = line, { respond = skynet.response(), session = session }
+  if not line:find "^snlua " then skynet.fork(watch_native, address) end
   return address
 end
 

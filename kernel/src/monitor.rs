@@ -56,6 +56,7 @@ struct Case {
     next_warning: Stamp,
     next_kill: Option<Stamp>,
     next_stop: Stamp,
+    declared_dead: bool,
 }
 
 pub fn run(node: &Arc<Node>) {
@@ -74,6 +75,7 @@ pub fn run(node: &Arc<Node>) {
                 next_warning: began + settings.endless_warn,
                 next_kill: settings.endless_kill.map(|limit| began + limit),
                 next_stop: began,
+                declared_dead: false,
             });
             review(node, &service, &mut case, now);
             cases.insert(service.handle(), case);
@@ -107,6 +109,9 @@ fn review(node: &Node, service: &Service, case: &mut Case, now: Stamp) {
         if service.ending().is_some() {
             stop = true;
             node.bounce_mail(service);
+            if !std::mem::replace(&mut case.declared_dead, true) {
+                declare_dead(node, service.handle());
+            }
         }
     }
     if case.next_kill.is_some_and(|due| now >= due) {
@@ -115,16 +120,18 @@ fn review(node: &Node, service: &Service, case: &mut Case, now: Stamp) {
     }
     let condemned = Stamp(service.activity.condemned.load(Relaxed));
     if condemned >= case.began && now >= condemned + GRACE && now >= case.next_stop {
-        // A service that has ended is stopped as often as it takes. A signal is for one loop.
         case.next_stop = now + GRACE;
-        if service.ending().is_none() {
-            service.activity.condemned.store(0, Relaxed);
-        }
         stop = true;
     }
     if stop && let Some(interrupter) = service.interrupter() {
         interrupter.stop(case.began);
     }
+}
+
+/// Only a service itself knows which calls it has begun. Since this one cannot say, everybody is sent the error under
+/// session 0 that means "its source is dead".
+fn declare_dead(node: &Node, dead: Handle) {
+    node.services.values().iter().for_each(|service| node.fail_call(dead, service.handle(), 0, b""));
 }
 
 impl Node {

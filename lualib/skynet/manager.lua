@@ -2,6 +2,7 @@
 ---@class skynet
 local skynet = require "skynet"
 local core = require "skynet.core"
+local host = require "skyloom.private.host"
 
 ---Gives `address` a name. A local one (".name") that is taken keeps its owner, and vanishes with it. A global one is
 ---under 16 bytes and not a number.
@@ -65,7 +66,7 @@ end
 ---@param start fun()
 local function start_with(callback, keeps_buffers, start)
   core.callback(callback, keeps_buffers)
-  skynet.timeout(0, function() skynet.init_service(start) end)
+  host.starter(host.timeout(0, function() skynet.init_service(start) end))
 end
 
 ---Like `skynet.start`. A type that is a key of `map` is dispatched as its value, and the handler must free the buffer.

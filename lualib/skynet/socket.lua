@@ -4,7 +4,7 @@ local skynet = require "skynet"
 local driver = require "skynet.socketdriver"
 local host = require "skyloom.private.host"
 
-local running, wait, wakeup = coroutine.running, skynet.wait, skynet.wakeup
+local running, isyieldable, wait, wakeup = coroutine.running, coroutine.isyieldable, skynet.wait, skynet.wakeup
 local push, pop, readline, readall = driver.push, driver.pop, driver.readline, driver.readall
 
 ---A socket that nobody is reading stops receiving at this many unread bytes.
@@ -65,7 +65,8 @@ end
 
 ---@param s skynet.Socket
 local function wake(s)
-  if s.reader then wakeup(s.reader) end
+  -- A reader that has been killed no longer holds off the limit and the pause.
+  if s.reader and not wakeup(s.reader) then s.reader, s.wanted = false, false end
 end
 
 ---@param s skynet.Socket
@@ -166,7 +167,7 @@ local function await(s, wanted)
     s.paused = false
     driver.start(s.id)
   end
-  s.reader, s.wanted = running(), wanted
+  if isyieldable() then s.reader, s.wanted = running(), wanted end -- otherwise `wait` raises
   wait()
   s.reader, s.wanted = false, false
 end
@@ -214,6 +215,7 @@ end
 ---@return integer? id
 ---@return string? problem
 function socket.start(id, accept)
+  if type(id) ~= "number" then error("a socket id is an integer; a launch argument needs tonumber", 2) end
   local s = sockets[id]
   if s and not s.listening then error(("socket %d is already held by this service"):format(id), 2) end
   driver.start(id)

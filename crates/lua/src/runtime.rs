@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use skyloom_kernel::{Instance, Module, Service};
 
+use crate::api;
 use crate::files::Files;
 use crate::host::LuaService;
 use crate::vm::{Function, Key, Stack, entry};
-use crate::{api, vm};
 
 /// A Lua module that is written in Rust.
 pub struct Library {
@@ -41,7 +41,6 @@ pub(crate) struct Keys {
 impl LuaModule {
     /// A module whose services can require `libraries` as well as the host's own.
     pub fn new(files: Files, libraries: &[&'static Library], strict_reply: bool) -> LuaModule {
-        vm::share_standard_strings();
         let libraries: Vec<_> = api::LIBRARIES.iter().chain(libraries).copied().collect();
         libraries.iter().for_each(|library| library.prepare());
         let [id, pack, unpack, dispatch, pairs] =

@@ -1,7 +1,7 @@
 /*
 ** What Skyloom adds to Lua, as far as Lua's own files need to know. src/sys.rs declares the rest for the host.
 **
-** Shared code (shared.c). A file is compiled once, and its prototypes and strings are copied out as black, old
+** Shared code (code.c, strings.c). A file is compiled once, and its prototypes and strings are copied out as black, old
 ** objects on no state's lists, which every collector passes over. All states use one hash seed, and look among the
 ** shared strings before they create a short one. A state may already hold a private copy of a string that is shared
 ** later; before shared code enters that state, both are marked as twins, and only twins are compared by their bytes.
@@ -13,6 +13,8 @@
 #define sky_h
 
 #include <string.h>
+
+struct global_State;
 
 #define SKY_PRIVATE __attribute__((visibility("hidden")))
 
@@ -43,6 +45,8 @@ SKY_PRIVATE long long sky_clock (void);
 #define SKY_SHARED 0x80  /* in 'marked'; Lua uses this bit only in its own tests */
 #define SKY_TWIN 0x80    /* in 'extra', because collectors write to 'marked' without atomics */
 
+#define SKY_MARKED (SKY_SHARED | bitmask(BLACKBIT) | G_OLD)
+
 #define sky_isshared(o) ((o)->marked & SKY_SHARED)
 #define sky_extra(s) __atomic_load_n(&(s)->extra, __ATOMIC_RELAXED)
 #define sky_hastwin(s) (sky_extra(s) & SKY_TWIN)
@@ -55,7 +59,9 @@ typedef struct SkyStrings {
 
 SKY_PRIVATE extern SkyStrings *sky_strings;
 SKY_PRIVATE extern unsigned sky_seed;
+SKY_PRIVATE TString *sky_share (const char *text, size_t size);
 SKY_PRIVATE const TString *sky_newestshared (void);
+SKY_PRIVATE void sky_findtwins (struct global_State *g);
 SKY_PRIVATE int sky_aretwins (const TString *a, const TString *b) __attribute__((cold, pure));
 
 static inline TString *sky_findshared (const char *text, size_t size, unsigned hash) {
@@ -63,7 +69,7 @@ static inline TString *sky_findshared (const char *text, size_t size, unsigned h
   for (unsigned i = hash;; i++) {
     struct SkySlot *slot = &set->slots[i & set->mask];
     TString *string = __atomic_load_n(&slot->string, __ATOMIC_ACQUIRE);
-    if (string == NULL || (slot->hash == hash && tsslen(string) == size && memcmp(text, getstr(string), size) == 0))
+    if (string == NULL || (slot->hash == hash && string->shrlen == size && memcmp(text, getshrstr(string), size) == 0))
       return string;
   }
 }
@@ -77,6 +83,7 @@ SKY_PRIVATE int sky_recalllibrary (lua_State *L, const void *library);
 
 enum { SKY_CONTINUE, SKY_RAISE, SKY_ABANDON };
 int skyloom_interrupted (lua_State *L);
+void skyloom_task_closed (lua_State *L, lua_State *task);
 int skyloom_file_exists (lua_State *L, const char *path);
 int skyloom_load_file (lua_State *L, const char *path, const char *mode);
 

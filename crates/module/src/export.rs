@@ -122,7 +122,9 @@ fn dispatch<S: Service>(service: &mut S, context: &mut Context<S>, message: RawM
     let RawMessage { kind, source, session, bytes } = message;
     context.source = source;
     if kind == Kind::RESPONSE || kind == Kind::ERROR {
-        let Some(then) = context.continuations.remove(&session) else { return service.handle_raw(context, message) };
+        let Some(then) = context.continuations.remove(&session) else {
+            return if session == 0 { Ok(()) } else { service.handle_raw(context, message) };
+        };
         let outcome = match (kind, bytes) {
             (Kind::RESPONSE, _) => Value::unpack(bytes),
             (_, b"") => Err(format!("call failed: {source}: it has ended, or gave no reason").into()),

@@ -132,7 +132,13 @@ impl Node {
 
     /// Stops reading until the next start. Given an `owner`, it does so only if nobody else has taken the socket over.
     pub fn socket_pause(&self, id: SocketId, owner: Option<Handle>) {
-        self.with_socket(id, |socket| socket.state.reading &= owner.is_some_and(|owner| owner != socket.state.owner));
+        self.with_socket(id, |socket| {
+            if owner.is_none_or(|owner| owner == socket.state.owner) {
+                socket.state.reading = false;
+                // The owner may be letting go of it, and whoever starts it next must hear of the peer's close.
+                socket.state.close_reported &= owner.is_none() || socket.state.draining;
+            }
+        });
     }
 
     /// Closes the socket once its queued bytes are sent. The owner hears of it at once.

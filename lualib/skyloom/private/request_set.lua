@@ -1,4 +1,4 @@
--- `skynet.request`. Each call runs in a fork of its own, and those that are left over are killed.
+-- `skynet.request`. A fork waits for each reply, and those that are left over are killed.
 local skynet = require "skynet"
 local host = require "skyloom.private.host"
 
@@ -35,31 +35,31 @@ end
 RequestSet.__call, RequestSet.__close = RequestSet.add, RequestSet.close
 
 ---@param ok boolean
----@return table|false|nil reply the results, false for a failure, or nil for an address that does not exist
+---@return table|false reply
 local function as_reply(ok, ...)
-  if ok then return table.pack(...) end
-  local problem = tostring(...)
-  if problem:find "^call to invalid address" then return nil end
-  if not problem:find "^call failed" then skynet.error("a request could not be made: " .. problem) end
-  return false
+  return ok and table.pack(...)
 end
 
----Makes the calls, and iterates over each request and its reply in order of completion. The iterator blocks.
+---Makes the calls, and iterates over each request and its reply in order of completion. A reply is the
+---packed results, false for a failed call, or nil for a service that does not exist. The iterator blocks.
 ---@param ticks? integer after which the loop just ends
 ---@return fun(): skynet.Request?, table|false|nil
 ---@return nil, nil, skynet.RequestSet
 function RequestSet:select(ticks)
   if self.calls then error("a request set can be selected only once", 2) end
-  local calls, done, given, tag = {}, self.done, 0, skynet.tracetag()
-  local deadline = ticks and skynet.now() + ticks
+  local calls, done, given, deadline = {}, self.done, 0, ticks and skynet.now() + ticks
   self.calls = calls
   for index, request in ipairs(self.requests) do
-    calls[index] = skynet.fork(function()
-      host.trace_tag(tag)
-      local reply = as_reply(pcall(skynet.call, table.unpack(request, 1, request.n or #request)))
-      calls[index], done[#done + 1] = nil, { request = request, reply = reply }
-      skynet.wakeup(done)
-    end)
+    local session, callee = host.begin_call(table.unpack(request, 1, request.n or #request))
+    if session then
+      calls[index] = skynet.fork(function()
+        local reply = as_reply(pcall(host.finish_call, request[1], request[2], session, callee))
+        calls[index], done[#done + 1] = nil, { request = request, reply = reply }
+        skynet.wakeup(done)
+      end)
+    else
+      done[#done + 1] = { request = request }
+    end
   end
   local function next_reply()
     while given == #done do

@@ -26,7 +26,10 @@ end
 ---@param which? table|integer|thread|"init"
 ---@return any
 function tasks.describe(which)
-  if which == "init" then return host.init_thread and traceback(host.init_thread) end
+  if which == "init" then
+    local starter = host.starter()
+    return starter and traceback(starter)
+  end
   local sessions = blocked()
   if type(which) == "thread" then return sessions[which] end
   local count = 0

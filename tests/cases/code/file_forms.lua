@@ -23,6 +23,14 @@ check.case(function()
   check.ok(select(2, loadfile "absent.lua"):find "cannot open absent.lua: No such file")
   check.eq(load(string.dump(loadfile(write("again.lua", "return 1 + ..."))))(2), 3)
 
+  local stock_loadfile = loadfile
+  rawset(_G, "loadfile", function(...) return skynet.cache.loadfile(...) end)
+  skynet.cache.mode "OFF"
+  check.eq(loadfile(write("saved.lua", "\xef\xbb\xbfreturn LEVEL"), "t", { LEVEL = 3 })(), 3, "uncached, and wrapped")
+  check.ok(select(2, loadfile(write("bad.lua", "\n\nreturn +"))):find "bad%.lua:3:")
+  check.ok(select(2, loadfile(write("code.luac", bytecode), "t")):find "binary chunk")
+  rawset(_G, "loadfile", stock_loadfile)
+
   rawset(string, "added", 1)
   local sort = table.sort
   rawset(table, "sort", nil)

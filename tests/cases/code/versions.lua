@@ -6,18 +6,32 @@ local check = require "check"
 
 local LONG = ("long text "):rep(10)
 
+-- Each keeps a string in one way only, and gives a function that fetches it.
+local HIDING_PLACES = {
+  function(text) return function() return text end end,
+  function(text) local list = { text }; return function() return list[1] end end,
+  function(text) local set = setmetatable({ [text] = 1 }, { __gc = type }); return function() return (next(set)) end end,
+  function(text) return text:gmatch ".+" end,
+  function(text)
+    local resume = coroutine.wrap(function(own) coroutine.yield(); return own end)
+    resume(text)
+    return resume
+  end,
+}
+
 if ... == "peer" then
   local kept, texts = {}, {}
   return check.serve {
     load = function(path, version, keeps)
       local make, text = dofile(path)
-      texts[version], kept[version] = text, keeps and coroutine.wrap(make()) or nil
+      kept[version] = keeps and coroutine.wrap(make()) or nil
+      texts[version] = HIDING_PLACES[version % 8] and HIDING_PLACES[version % 8](text)
       if keeps then kept[version]() end
       if version % 16 == 0 then collectgarbage() end
     end,
     verify = function()
       local count = 0
-      for version, text in pairs(texts) do assert(text == LONG .. version) end
+      for version, text in pairs(texts) do assert(text() == LONG .. version) end
       for version, resume in pairs(kept) do count = count + 1; assert(resume() == version) end
       return count
     end,

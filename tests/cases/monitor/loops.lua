@@ -19,5 +19,9 @@ return {
   blocked_first = function() nested.wrap(function() skynet.yield(); stubborn() end)() end,
   sort = function() while true do pcall(table.sort, { 1, 2, 3 }, stubborn) end end,
   metamethod = function() return setmetatable({}, { __index = stubborn }).field end,
+  forks = function()
+    local function link() skynet.fork(link); stubborn() end
+    link()
+  end,
   finalizer = function() setmetatable({}, { __gc = spin }); collectgarbage(); stubborn() end,
 }

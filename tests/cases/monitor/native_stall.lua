@@ -17,11 +17,12 @@ end
 check.case(function()
   local before, sleeper, doomed = threads(), check.spawn "peer", check.spawn "peer"
   local nap = watch(skynet.call, sleeper, "lua", "nap", 2500)
-  skynet.send(doomed, "lua", "nap", 2500)
+  local begun = watch(skynet.call, doomed, "lua", "nap", 2500)
   local queued = watch(skynet.call, doomed, "debug", "PING")
   skynet.sleep(40)
   skynet.kill(doomed)
   queued:fails "a call behind a killed service's native code"
+  begun:fails "the call that its native code is serving"
   check.eq(nap.result, nil, "all this ran while the first worker was held")
   check.eq(nap:returns("the nap", 5), true)
   check.eventually(function() return threads() == before end, "the spare workers end")

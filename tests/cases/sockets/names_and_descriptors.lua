@@ -1,4 +1,4 @@
--- case: open resolves names, stdin reads as a socket, and a late abandon does not stall the new holder
+-- case: open resolves names, stdin reads as a socket, and no abandon or killed reader stalls or floods a socket
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local check = require "check"
@@ -16,6 +16,22 @@ check.case(function()
   check.eq({ wire.later("the end of input", socket.read, input)() }, { false, "" })
   socket.close(input)
   check.fails(socket.bind, 999)
+
+  local writer, reader = wire.pair()
+  socket.close(writer)
+  check.eventually(function() return socket.disconnected(reader) end)
+  socket.abandon(reader)
+  check.fails(socket.start, tostring(reader))
+  socket.start(reader)
+  check.eq((wire.later("a read after the end was abandoned", socket.read, reader)()), false)
+
+  writer, reader = wire.pair()
+  socket.limit(reader, 1000)
+  local killed = skynet.fork(socket.read, reader, 1)
+  skynet.yield()
+  skynet.killthread(killed)
+  socket.write(writer, ("x"):rep(1 << 20))
+  check.eventually(function() return socket.disconnected(reader) end, "the limit holds after the reader is killed")
 
   local peer, near, far = check.spawn "peer", wire.pair()
   skynet.call(peer, "lua", "start", far)

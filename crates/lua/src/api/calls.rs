@@ -43,14 +43,15 @@ fn send_body(stack: Stack, to: Destination, kind: Kind, body: Body) -> i32 {
 }
 
 pub fn call(stack: Stack) -> i32 {
-    fn resumed(stack: Stack) -> i32 {
-        let Some(reply) = reply(stack) else { stack.suspend(continuation(resumed)) };
-        protocol::unpack(stack, 2, reply.buffer)
-    }
     let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
     let task = stack.host().check_blockable(stack);
-    begin_call(stack, task, to, kind, protocol::pack(stack, 2));
-    stack.suspend(continuation(resumed))
+    expect_reply(stack, task, send_call(stack, to, kind, protocol::pack(stack, 2)));
+    stack.suspend(continuation(unpack_reply))
+}
+
+fn unpack_reply(stack: Stack) -> i32 {
+    let Some(reply) = reply(stack) else { stack.suspend(continuation(unpack_reply)) };
+    protocol::unpack(stack, 2, reply.buffer)
 }
 
 pub fn raw_call(stack: Stack) -> i32 {
@@ -60,13 +61,36 @@ pub fn raw_call(stack: Stack) -> i32 {
     }
     let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
     let task = stack.host().check_blockable(stack);
-    begin_call(stack, task, to, kind, stack.take_buffer(3));
+    expect_reply(stack, task, send_call(stack, to, kind, stack.take_buffer(3)));
     stack.suspend(continuation(resumed))
 }
 
-/// Sends the request, and leaves only the address and the protocol on the stack.
+/// The first half of `call`. Gives the session and the callee, or nothing if there is no such service. The reply is
+/// dropped unless a task is in [`finish_call`] before the next message.
+pub fn begin_call(stack: Stack) -> i32 {
+    let (to, kind) = (check_destination(stack, 1), protocol::resolve(stack, 2));
+    let Ok((session, callee)) = send_call(stack, to, kind, protocol::pack(stack, 2)) else { return 0 };
+    stack.host().books(|books| books.reserve_session(session));
+    stack.push((session, callee))
+}
+
+/// The second half of `call`. It takes the address, the protocol, and the results of [`begin_call`].
+pub fn finish_call(stack: Stack) -> i32 {
+    protocol::resolve(stack, 2);
+    let sent = (stack.check_fits(3), Handle(stack.check_fits(4)));
+    let task = stack.host().check_blockable(stack);
+    if !stack.host().books(|books| books.is_reserved(sent.0)) {
+        stack.bad_argument(3, c"not a call that has begun");
+    }
+    expect_reply(stack, task, Ok(sent));
+    stack.suspend(continuation(unpack_reply))
+}
+
+/// The session and the callee, or only the callee if it does not exist.
+type Sent = Result<(i32, Handle), Handle>;
+
 #[inline]
-fn begin_call(stack: Stack, task: TaskId, to: Destination, kind: Kind, body: Body) {
+fn send_call(stack: Stack, to: Destination, kind: Kind, body: Body) -> Sent {
     let host = stack.host();
     let (node, source) = (host.service.node(), host.service.handle());
     let callee = match to {
@@ -74,23 +98,30 @@ fn begin_call(stack: Stack, task: TaskId, to: Destination, kind: Kind, body: Bod
         Destination::Local(name) => node.find_local(name),
         Destination::Global(name) => node.find_global(name),
     };
-    let to = callee.map_or(to, Destination::Handle);
-    if let Some(tag) = host.books(|books| books[task].trace_tag.clone()) {
+    let (to, callee) = (callee.map_or(to, Destination::Handle), callee.unwrap_or_default());
+    if let Some(tag) = host.trace_tag() {
         host.log_trace(&tag, b"call");
         _ = node.send(to, Message::new(source, Kind::TRACE, 0, Body::copy(&tag)));
     }
     let session = host.new_session();
-    let sent = node.send(to, Message { source, session, kind, origin: Origin::Called, body }).is_ok();
-    if !sent {
+    node.send(to, Message { source, session, kind, origin: Origin::Called, body })
+        .map(|()| (session, callee))
+        .map_err(|_| callee)
+}
+
+/// Raises if the call was not sent. Otherwise it leaves only the address and the protocol on the stack.
+#[inline]
+fn expect_reply(stack: Stack, task: TaskId, sent: Sent) {
+    let (session, callee) = sent.unwrap_or_else(|callee| {
         stack.raise_with(|out| {
             out.extend_from_slice(b"call to invalid address ");
             match stack.bytes(1) {
                 Some(name) => out.extend_from_slice(name),
-                None => _ = write!(out, "{}", callee.unwrap_or_default()),
+                None => _ = write!(out, "{callee}"),
             }
-        });
-    }
-    host.books(|books| books.expect(task, State::Calling { session, callee: callee.unwrap_or_default() }, session));
+        })
+    });
+    stack.host().books(|books| books.expect(task, State::Calling { session, callee }, session));
     stack.set_top(2);
 }
 

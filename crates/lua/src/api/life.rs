@@ -43,22 +43,40 @@ pub fn callback(stack: Stack) -> i32 {
 pub fn dispatch_message(stack: Stack) -> i32 {
     let host = stack.host();
     let (kind, session, source) = (Kind(stack.check_fits(1)), stack.check_fits(4), Handle(stack.check_fits(5)));
-    let buffer = (
-        stack.optional(2, Stack::check_pointer).unwrap_or_default(),
-        stack.optional(3, Stack::check_fits).unwrap_or(0),
-    );
-    if host.scheduler.running.get().is_some() || host.phase.get() != Phase::Serving {
+    let text = stack.bytes(2).map(|text| (text.as_ptr().cast_mut().cast(), text.len()));
+    let buffer = text.unwrap_or_else(|| {
+        (stack.optional(2, Stack::check_pointer).unwrap_or_default(), stack.optional(3, Stack::check_fits).unwrap_or(0))
+    });
+    // Only while the main thread runs is it sure that no task does.
+    if !stack.push_self() || host.scheduler.running.get().is_some() || host.phase.get() != Phase::Serving {
         stack.raise(format_args!("skynet.dispatch_message may only be called by a core.callback function"));
     }
     // A call stays a call when its type has been mapped to another.
     let original =
         host.scheduler.unclaimed.take().filter(|original| (original.source, original.session) == (source, session));
     let incoming = original.unwrap_or_else(|| Incoming::of(&Message::new(source, kind, session, Body::EMPTY)));
+    let lent = host.lent.replace(text.unwrap_or(host.lent.get()));
     host.dispatch(stack, Incoming { kind, buffer, ..incoming });
+    host.lent.set(lent);
     0
 }
 
+/// Gives the coroutine that runs the start function, if that is unfinished. An argument sets it first.
+pub fn starter(stack: Stack) -> i32 {
+    let host = stack.host();
+    if let Some(thread) = stack.thread(1) {
+        host.scheduler.starter.set(host.books(|books| books.owner_of(thread)));
+    }
+    let Some(anchor) = host.scheduler.starter.get().and_then(|id| host.books(|books| Some(books.get(id)?.anchor)))
+    else {
+        return 0;
+    };
+    stack.push_anchored(anchor);
+    1
+}
+
 pub fn started(stack: Stack) -> i32 {
+    stack.host().scheduler.starter.set(None);
     host::tell_launcher(stack.service(), &values!["LAUNCHOK"]);
     let used = stack.host().remote.heap.used();
     if used >= SLOW_TO_COLLECT {

@@ -43,6 +43,7 @@ static HOST: Library = Library {
     functions: &[
         (c"tables", entry(life::tables)),
         (c"activate", entry(life::activate)),
+        (c"starter", entry(life::starter)),
         (c"started", entry(life::started)),
         (c"fail_start", entry(life::fail_start)),
         (c"exit", entry(life::exit)),
@@ -55,6 +56,8 @@ static HOST: Library = Library {
         (c"rawsend", entry(calls::raw_send)),
         (c"call", entry(calls::call)),
         (c"rawcall", entry(calls::raw_call)),
+        (c"begin_call", entry(calls::begin_call)),
+        (c"finish_call", entry(calls::finish_call)),
         (c"term", entry(calls::term)),
         (c"ret", entry(replies::ret)),
         (c"retpack", entry(replies::ret_pack)),

@@ -32,9 +32,7 @@ pub fn ret_pack(stack: Stack) -> i32 {
 #[inline]
 fn answer(stack: Stack, body: Body) -> i32 {
     let host = stack.host();
-    if let Some(task) = host.scheduler.running.get()
-        && let Some(tag) = host.books(|books| books[task].trace_tag.clone())
-    {
+    if let Some(tag) = host.trace_tag() {
         host.log_trace(&tag, b"response");
     }
     stack.push(host.take_request().is_some_and(|request| host.reply(request, body)))
@@ -46,8 +44,9 @@ pub fn ignore(stack: Stack) -> i32 {
 }
 
 pub fn context(stack: Stack) -> i32 {
-    let request = stack.host().current_request();
-    stack.push((request.map(|request| request.session), request.map(|request| request.source)))
+    let host = stack.host();
+    let source = host.scheduler.running.get().and_then(|task| host.books(|books| books[task].source));
+    stack.push((host.current_request().map(|request| request.session), source))
 }
 
 pub fn response(stack: Stack) -> i32 {
@@ -63,7 +62,8 @@ pub fn response(stack: Stack) -> i32 {
     // Made first, so that a memory error leaves the request with its task.
     stack.push_closure(entry(respond), 2);
     if let Some(request) = host.take_request().filter(|request| request.session != 0) {
-        stack.push(host.books(|books| books.deferred.insert(request)));
+        host.defer(request);
+        stack.push(request.arrival);
         stack.pop_into_upvalue(-2, 1);
     }
     1
@@ -72,9 +72,9 @@ pub fn response(stack: Stack) -> i32 {
 fn respond(stack: Stack) -> i32 {
     let host = stack.host();
     let key = || stack.integer(Stack::upvalue(1)).unwrap_or(USED);
-    let owed = || host.books(|books| books.deferred.get(key() as usize).copied());
+    let owed = || host.books(|books| books.deferred.get(&(key() as u64)).copied());
     if stack.bytes(1) == Some(b"TEST") {
-        return stack.push(owed().is_some_and(|request| request.duty != Duty::Dropped));
+        return stack.push(owed().is_some_and(|request| host.service.node().is_alive(request.source)));
     }
     match key() {
         NOT_A_CALL => return stack.push(false),
@@ -86,13 +86,13 @@ fn respond(stack: Stack) -> i32 {
         protocol::pack_with_top(stack, 2)
     });
     // Looked up again, since the pack function could have used this responder.
-    let key = key() as usize;
-    let request = host.books(|books| books.deferred.try_remove(key));
+    let key = key() as u64;
+    let request = host.books(|books| books.deferred.remove(&key));
     stack.push(USED);
     stack.replace(Stack::upvalue(1));
     let delivered = match (request, body) {
         (Some(request), Some(body)) => host.reply(request, body),
-        (Some(request), None) if request.duty != Duty::Dropped => {
+        (Some(request), None) => {
             let reason = if stack.type_of(2) == Type::String { stack.check_bytes(2) } else { b"it refused the call" };
             host.fail_request(Request { duty: Duty::Reply, ..request }, reason);
             host.service.node().is_alive(request.source)

@@ -1,9 +1,7 @@
 //! `skynet.codecache` and `skynet.profile`.
 
-use std::ffi::CStr;
-
 use crate::files::Mode;
-use crate::vm::Stack;
+use crate::vm::{STANDARD, Stack};
 
 const MODES: [(&str, Mode); 3] = [("ON", Mode::On), ("EXIST", Mode::Exist), ("OFF", Mode::Off)];
 
@@ -46,24 +44,13 @@ pub fn stop_timing(stack: Stack) -> i32 {
 // The standard functions already use the cache and keep the time, so these only give them their other names.
 
 pub fn load_file(stack: Stack) -> i32 {
-    forward(stack, &[c"loadfile"])
+    STANDARD.load_file.run(stack)
 }
 
 pub fn resume(stack: Stack) -> i32 {
-    forward(stack, &[c"coroutine", c"resume"])
+    STANDARD.resume.run(stack)
 }
 
 pub fn wrap(stack: Stack) -> i32 {
-    forward(stack, &[c"coroutine", c"wrap"])
-}
-
-fn forward(stack: Stack, path: &[&CStr]) -> i32 {
-    stack.push_globals();
-    for name in path {
-        stack.push_field(-1, name);
-        stack.replace(-2);
-    }
-    stack.insert(1);
-    stack.call(stack.top() - 1, Stack::ALL_RESULTS);
-    stack.top()
+    STANDARD.wrap.run(stack)
 }

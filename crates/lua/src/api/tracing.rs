@@ -11,7 +11,7 @@ pub fn tag(stack: Stack) -> i32 {
         let tag = stack.is_true(1).then(|| stack.bytes(1).map_or_else(|| host.new_trace_tag(), Box::from));
         host.books(|books| books[task].trace_tag = tag);
     }
-    stack.push(host.books(|books| books[task].trace_tag.as_deref().map(<[u8]>::to_vec)))
+    stack.push(host.trace_tag().map(Vec::from))
 }
 
 pub fn log(stack: Stack) -> i32 {

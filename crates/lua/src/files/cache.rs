@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::{Failure, Problem, as_path, without_preamble};
+use super::{Chunk, Failure, Problem, as_path, without_preamble};
 use crate::vm::Code;
 
 /// How one service uses the cache.
@@ -53,15 +53,18 @@ impl Cache {
         });
     }
 
-    pub fn load(&self, path: &[u8], mode: Mode) -> Result<Arc<Code>, Failure> {
+    pub fn load(&self, path: &[u8], mode: Mode) -> Result<Chunk, Failure> {
         if let Some(code) = self.find(path).filter(|_| mode != Mode::Off) {
-            return Ok(code);
+            return Ok(Chunk::Shared(code));
         }
         let text = std::fs::read(as_path(path)).map_err(|error| {
             let error = error.to_string();
             let cause = error.split(" (os error").next().unwrap_or_default();
             (Problem::Unreadable, [b"cannot open ", path, b": ", cause.as_bytes()].concat())
         })?;
+        if mode != Mode::On {
+            return Ok(Chunk::Private(text));
+        }
         let digest = self.hasher.hash_one(&text);
         let unchanged = self
             .files
@@ -81,6 +84,6 @@ impl Cache {
         let entry = files.entry(path.to_vec()).or_insert(Entry { cached: None, latest: (digest, Weak::new()) });
         entry.latest = (digest, Arc::downgrade(&code));
         // If another service was quicker, all use its copy.
-        Ok(if mode == Mode::On { entry.cached.get_or_insert(code).clone() } else { code })
+        Ok(Chunk::Shared(entry.cached.get_or_insert(code).clone()))
     }
 }

@@ -7,7 +7,7 @@ use crate::vm::{Code, Stack};
 /// The first sweep comes when a VM holds this many files, which few do unless they reload.
 const FIRST_SWEEP: usize = 64;
 
-/// The shared code that one VM may have closures of. The collector passes over shared code, so a sweep of the heap
+/// The shared code that one VM may refer to. The collector passes over shared code, so a sweep of the heap
 /// finds what is no longer used, each time the list has doubled.
 #[derive(Default)]
 pub struct Loaded {
@@ -30,11 +30,11 @@ impl Loaded {
         start
     }
 
-    /// Lets go of the code that no closure refers to.
+    /// Lets go of the code that nothing in the VM refers to.
     pub fn sweep(&self, stack: Stack) {
         let mut held = self.held.borrow_mut();
         let mut used = vec![false; held.len()];
-        stack.visit_prototypes(|address| {
+        stack.visit_code_references(|address| {
             let position = held.partition_point(|code| code.block().end <= address);
             if held.get(position).is_some_and(|code| code.block().contains(&address)) {
                 used[position] = true;

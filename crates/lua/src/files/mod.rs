@@ -30,6 +30,12 @@ pub enum Problem {
     Invalid,
 }
 
+enum Chunk {
+    Shared(Arc<Code>),
+    /// The text of a file that is not to be cached, such as a saved game. Sharing it would keep its short strings for good.
+    Private(Vec<u8>),
+}
+
 type Failure = (Problem, Vec<u8>);
 
 impl Files {
@@ -50,11 +56,18 @@ impl Files {
         self.cache.clear();
     }
 
-    fn code(&self, service: &Service, path: &[u8], mode: Mode) -> Result<Arc<Code>, Failure> {
-        match self.resolver.resolve(service, path) {
-            Source::Builtin(file) => file.code().map_err(|error| (Problem::Invalid, error)),
-            Source::Disk | Source::Hidden => self.cache.load(path, mode),
-        }
+    fn chunk(&self, service: &Service, path: &[u8], mode: Mode, allowed: &[u8]) -> Result<Chunk, Failure> {
+        let chunk = match self.resolver.resolve(service, path) {
+            Source::Builtin(file) => Chunk::Shared(file.code().map_err(|error| (Problem::Invalid, error))?),
+            Source::Disk | Source::Hidden => self.cache.load(path, mode)?,
+        };
+        let is_bytecode = match &chunk {
+            Chunk::Shared(code) => code.is_bytecode,
+            Chunk::Private(text) => without_preamble(text).starts_with(b"\x1b"),
+        };
+        let (letter, sort) = if is_bytecode { (b'b', "binary") } else { (b't', "text") };
+        let error = || format!("attempt to load a {sort} chunk (mode is '{}')", allowed.escape_ascii()).into_bytes();
+        if allowed.contains(&letter) { Ok(chunk) } else { Err((Problem::Invalid, error())) }
     }
 }
 
@@ -79,22 +92,18 @@ pub fn without_preamble(text: &[u8]) -> &[u8] {
 /// Pushes the function of a file, or the reason that there is none. `allowed` is the mode of Lua's `load`.
 pub fn push_chunk(stack: Stack, path: &[u8], allowed: &[u8]) -> Result<(), Problem> {
     let host = stack.host();
-    let held = host.runtime.files.code(&host.service, path, host.loaded.mode.get()).and_then(|code| {
-        let (letter, sort) = if code.is_bytecode { (b'b', "binary") } else { (b't', "text") };
-        if !allowed.contains(&letter) {
-            let error = format!("attempt to load a {sort} chunk (mode is '{}')", allowed.escape_ascii());
-            return Err((Problem::Invalid, error.into_bytes()));
+    let (problem, text) = match host.runtime.files.chunk(&host.service, path, host.loaded.mode.get(), allowed) {
+        Ok(Chunk::Shared(code)) => {
+            stack.push_code(host.loaded.hold(stack, code));
+            return Ok(());
         }
-        Ok(host.loaded.hold(stack, code))
-    });
-    match held {
-        Ok(start) => stack.push_code(start),
-        Err((problem, text)) => {
-            stack.push(text);
-            return Err(problem);
+        Ok(Chunk::Private(text)) => {
+            return stack.push_private_code(path, without_preamble(&text)).then_some(()).ok_or(Problem::Invalid);
         }
-    }
-    Ok(())
+        Err(failure) => failure,
+    };
+    stack.push(text);
+    Err(problem)
 }
 
 /// The last of `package.searchers`.

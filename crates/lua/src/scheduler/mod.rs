@@ -13,7 +13,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
-use skyloom_kernel::{Handle, Kind};
+use skyloom_kernel::{Handle, Kind, Stamp};
 use slab::Slab;
 
 use crate::host::{Host, error_text};
@@ -30,6 +30,10 @@ pub struct Scheduler {
     pub outcome: Cell<Outcome>,
     /// The message that a `core.callback` function has, until it passes it to `dispatch_message`.
     pub unclaimed: Cell<Option<Incoming>>,
+    /// The task that the service's creator is waiting for.
+    pub starter: Cell<Option<TaskId>>,
+    /// The message in which a task was last stopped.
+    last_stop: Cell<Option<Stamp>>,
     /// The protocols, by name and by id.
     pub protocols: Cell<Anchor>,
     /// The functions for `request`s and `response`s that nobody expects.
@@ -48,8 +52,8 @@ pub struct Books {
     /// Tokens, each of which wakes whoever waits on it when its turn comes.
     woken: VecDeque<Anchor>,
     forked: VecDeque<TaskId>,
-    /// Requests that `skynet.response` has taken over.
-    pub deferred: Slab<Request>,
+    /// Requests that `skynet.response` has taken over, by their arrival.
+    pub deferred: FxHashMap<u64, Request>,
     arrivals: u64,
     /// The tag that each sender's next request is traced under.
     announced_tags: FxHashMap<Handle, Box<[u8]>>,
@@ -146,6 +150,8 @@ impl Host {
             // The task stays the running one, and is closed last, with the service.
             return self.books(Books::cancel_ready);
         }
+        // A second stop in one message means that the loop is a chain of forks, whose next link is already queued.
+        let is_chain = stop.is_some() && self.scheduler.last_stop.replace(self.service.began()) == self.service.began();
         let reason = stop.unwrap_or_else(|| {
             let text = match resumed {
                 Some(Resumed::Raised) => {
@@ -165,6 +171,10 @@ impl Host {
         });
         self.scheduler.running.set(None);
         self.destroy(driver, id, &reason, resumed == Some(Resumed::Raised));
+        while let Some(fork) = self.books(|books| if is_chain { books.forked.pop_front() } else { None }) {
+            self.books(|books| books[fork].state = State::Running);
+            self.destroy(driver, fork, &reason, false);
+        }
         if self.take_stop().is_some() && self.service.ending().is_some() {
             self.books(Books::cancel_ready);
         }

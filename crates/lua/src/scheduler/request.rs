@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use skyloom_kernel::{Body, Handle, Kind, Message};
 
+use super::Books;
 use crate::host::{Host, shortened};
 
 /// A message, without the ownership of its body.
@@ -51,8 +52,6 @@ pub enum Duty {
     ReportFailure,
     /// Somebody is waiting.
     Reply,
-    /// Its caller has been declared dead, and gets nothing more.
-    Dropped,
 }
 
 impl Host {
@@ -69,13 +68,22 @@ impl Host {
         self.books(|books| books[task].request)
     }
 
+    /// Keeps a request for a responder. Those of callers that have ended go whenever the table would have to grow.
+    pub fn defer(&self, request: Request) {
+        self.books(|Books { deferred, .. }| {
+            if deferred.len() == deferred.capacity() {
+                deferred.retain(|_, request| self.service.node().is_alive(request.source));
+                deferred.reserve(deferred.len());
+            }
+            deferred.insert(request.arrival, request);
+        });
+    }
+
     /// Tells whether the reply was delivered.
     #[inline]
     pub fn reply(&self, request: Request, body: Body) -> bool {
         let message = Message::new(self.service.handle(), Kind::RESPONSE, request.session, body);
-        request.session != 0
-            && request.duty != Duty::Dropped
-            && self.service.node().deliver(request.source, message).is_ok()
+        request.session != 0 && self.service.node().deliver(request.source, message).is_ok()
     }
 
     pub fn fail_request(&self, request: Request, reason: &[u8]) {
@@ -97,7 +105,12 @@ impl Host {
     /// Fails every request that is being served or has been deferred, oldest first.
     pub fn fail_all_requests(&self, reason: &str) {
         let mut owed: Vec<_> = self.books(|books| {
-            books.tasks.iter_mut().filter_map(|(_, task)| task.request.take()).chain(books.deferred.drain()).collect()
+            books
+                .tasks
+                .iter_mut()
+                .filter_map(|(_, task)| task.request.take())
+                .chain(books.deferred.drain().map(|(_, request)| request))
+                .collect()
         });
         owed.sort_unstable_by_key(|request| request.arrival);
         owed.into_iter().for_each(|request| self.fail_request(request, reason.as_bytes()));

@@ -23,6 +23,7 @@ impl Host {
             books.arrivals += 1;
             let request = Request { arrival: books.arrivals, ..incoming.request() };
             books[id].request = (incoming.kind != Kind::RESPONSE).then_some(request);
+            books[id].source = Some(incoming.source);
             !books.announced_tags.is_empty() || !books.forced_tracing.is_empty()
         });
         if may_trace {
@@ -54,6 +55,12 @@ impl Host {
         };
         self.log_trace(&tag, b"request");
         self.books(|books| books[id].trace_tag = Some(tag));
+    }
+
+    /// The running task's tag.
+    #[inline]
+    pub fn trace_tag(&self) -> Option<Box<[u8]>> {
+        self.scheduler.running.get().and_then(|task| self.books(|books| books[task].trace_tag.clone()))
     }
 
     pub fn new_trace_tag(&self) -> Box<[u8]> {

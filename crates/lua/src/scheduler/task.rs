@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use skyloom_kernel::Handle;
 
 use super::{Books, Duty, Request};
-use crate::host::{Host, error_text};
+use crate::host::{Host, error_text, fail_start};
 use crate::vm::{Anchor, Stack, entry};
 
 /// How many finished coroutines a service keeps for its next tasks.
@@ -40,6 +40,8 @@ pub struct Task {
     pub state: State,
     /// The request that it is serving, until that is answered or handed on.
     pub request: Option<Request>,
+    /// The sender of that request, which stays known afterwards.
+    pub source: Option<Handle>,
     pub trace_tag: Option<Box<[u8]>>,
 }
 
@@ -126,6 +128,15 @@ impl Host {
         });
     }
 
+    /// Queues a blocked task whose coroutine Lua code has closed, so that the scheduler finds it dead.
+    pub fn notice_closed(&self, stack: Stack, thread: Stack) {
+        let blocked = self.books(|books| books.owner_of(thread).map(|id| (id, books[id].state)));
+        if let Some((id, state)) = blocked.filter(|(_, state)| state.session().is_some()) {
+            self.stop_waiting(stack, state, true);
+            self.fork(id);
+        }
+    }
+
     /// Recycles a task whose function has returned.
     #[inline]
     pub(super) fn finish(&self, driver: Stack, id: TaskId, thread: Stack) {
@@ -134,7 +145,7 @@ impl Host {
         let (request, surplus) = self.books(|books| {
             let task = &mut books[id];
             let request = task.request.take();
-            (task.state, task.trace_tag) = (State::Idle, None);
+            (task.state, task.source, task.trace_tag) = (State::Idle, None, None);
             if books.idle.len() < MAX_IDLE {
                 books.idle.push(id);
                 return (request, None);
@@ -176,6 +187,9 @@ impl Host {
         let task = self.books(|books| books.tasks.remove(id.key()));
         from.release(task.anchor);
         task.request.inspect(|&request| self.fail_request(request, reason));
+        if self.scheduler.starter.get() == Some(id) {
+            fail_start(&self.service, reason);
+        }
     }
 
     /// Runs the closers of every task, and of the one that asked to exit last of all.
@@ -196,7 +210,8 @@ impl Host {
 
 fn create_task(stack: Stack) -> i32 {
     let thread = stack.push_new_thread();
-    let task = Task { thread, anchor: stack.anchor(), state: State::Idle, request: None, trace_tag: None };
+    let task =
+        Task { thread, anchor: stack.anchor(), state: State::Idle, request: None, source: None, trace_tag: None };
     stack.host().books(|books| {
         let id = TaskId::from_key(books.tasks.insert(task));
         thread.set_task_number(id.number());

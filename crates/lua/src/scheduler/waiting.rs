@@ -19,6 +19,15 @@ pub enum Outcome {
 }
 
 impl Books {
+    /// Keeps a session from being given out again, and has its reply dropped unless a task comes to expect it.
+    pub fn reserve_session(&mut self, session: i32) {
+        self.sessions.insert(session, None);
+    }
+
+    pub fn is_reserved(&self, session: i32) -> bool {
+        self.sessions.get(&session) == Some(&None)
+    }
+
     /// Records that `task` is in `state`, and that a message under that state's session resumes it.
     #[inline]
     pub fn expect(&mut self, task: TaskId, state: State, session: i32) {
@@ -80,7 +89,7 @@ impl Host {
         if stack.is_true(index) {
             stack.push_copy(index)
         } else {
-            stack.push_self()
+            _ = stack.push_self()
         }
         if self.waiter_on(stack, -1).is_some() {
             stack.raise(format_args!("token duplicative: another coroutine already waits on it"));
@@ -139,9 +148,7 @@ impl Host {
     /// Treats a service as dead: the calls that wait on it fail, and the replies deferred for it are dropped.
     pub fn forget_service(&self, dead: Handle) {
         self.books(|books| {
-            for (_, request) in books.deferred.iter_mut().filter(|(_, request)| request.source == dead) {
-                request.duty = super::Duty::Dropped;
-            }
+            books.deferred.retain(|_, request| request.source != dead);
             for (_, task) in &books.tasks {
                 if let State::Calling { session, callee } = task.state
                     && callee == dead

@@ -13,6 +13,14 @@ use crate::host::Host;
 #[derive(Clone, Copy)]
 pub struct Function(pub(super) ffi::lua_CFunction);
 
+impl Function {
+    /// Runs it in place of the native function that is running, which it must not need upvalues for.
+    pub(crate) fn run(self, stack: Stack) -> i32 {
+        // SAFETY: the thread is running a native function, as Lua would have it for this one.
+        unsafe { self.0(stack.raw()) }
+    }
+}
+
 /// Makes a native function of a `fn` item, or of a closure that captures nothing. It takes the stack, with the
 /// arguments on it, and gives the number of results.
 pub const fn entry<F: Fn(Stack) -> i32 + Copy>(_: F) -> Function {
@@ -67,6 +75,16 @@ unsafe extern "C" fn skyloom_interrupted(state: *mut lua_State) -> Interruption 
     // SAFETY: Lua is calling, with the running thread.
     let stack = unsafe { Stack::from_raw(state) };
     catch_unwind(|| crate::interrupt::answer(stack)).unwrap_or(Interruption::Continue)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn skyloom_task_closed(state: *mut lua_State, task: *mut lua_State) {
+    // SAFETY: Lua is calling, with the running thread and another of the same VM.
+    let (stack, task) = unsafe { (Stack::from_raw(state), Stack::from_raw(task)) };
+    guarded(stack, || {
+        stack.host().notice_closed(stack, task);
+        0
+    });
 }
 
 #[unsafe(no_mangle)]

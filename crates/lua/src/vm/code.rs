@@ -3,34 +3,50 @@
 use std::ffi::{CString, c_void};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
-use std::sync::Once;
+use std::sync::LazyLock;
 
 use mlua::ffi;
 
 use super::stack::api;
-use super::{Stack, sys};
+use super::{Function, Stack, sys};
 use crate::Library;
 
-/// Seeds the hashes, and shares the reserved words and the names of the standard library. No VM is made before this.
-pub fn share_standard_strings() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        // SAFETY: no state that will run shared code exists yet.
-        unsafe { sys::sky_setseed(RandomState::new().hash_one(0) as u32) };
-        with_scratch_state(|stack| {
-            api!(stack.ffi::luaL_openlibs());
-            api!(stack.sys::sky_shareall());
-        })
-        .and_then(|()| {
-            with_scratch_state(|stack| {
-                // SAFETY: every thread has this record.
-                unsafe { (*stack.extra()).teaches = 1 };
-                api!(stack.ffi::luaL_openlibs());
-            })
-        })
-        .expect("there is memory for a Lua state");
-    });
+/// The standard functions that Skynet's modules offer under other names. They are kept here because games replace
+/// the globals with wrappers of those modules.
+pub struct Standard {
+    pub load_file: Function,
+    pub resume: Function,
+    pub wrap: Function,
 }
+
+/// Seeds the hashes, and shares the strings and the tables of the standard library. It is forced before any VM is made.
+pub static STANDARD: LazyLock<Standard> = LazyLock::new(|| {
+    // SAFETY: no state that will run shared code exists yet.
+    unsafe { sys::sky_setseed(RandomState::new().hash_one(0) as u32) };
+    with_scratch_state(|stack| {
+        api!(stack.ffi::luaL_openlibs());
+        // `lua_resume` makes these where a memory error would abort the process. Shared, they need no memory.
+        stack.push(("cannot resume dead coroutine", "cannot resume non-suspended coroutine", "C stack overflow"));
+        api!(stack.sys::sky_shareall());
+    });
+    let standard = with_scratch_state(|stack| {
+        // SAFETY: every thread has this record.
+        unsafe { (*stack.extra()).teaches = 1 };
+        api!(stack.ffi::luaL_openlibs());
+        let find = |library, name| {
+            stack.push_globals();
+            stack.push_field(-1, library);
+            stack.push_field(-1, name);
+            Function(api!(stack.ffi::lua_tocfunction(-1)).expect("the standard library has it"))
+        };
+        Standard {
+            load_file: find(c"_G", c"loadfile"),
+            resume: find(c"coroutine", c"resume"),
+            wrap: find(c"coroutine", c"wrap"),
+        }
+    });
+    standard.expect("there is memory for a Lua state")
+});
 
 impl Library {
     /// Shares its names, and makes the template that VMs copy its table from. It must come before any service starts.
@@ -67,7 +83,7 @@ pub struct Key(usize);
 
 impl Key {
     pub fn new(text: &[u8]) -> Key {
-        share_standard_strings();
+        LazyLock::force(&STANDARD);
         // SAFETY: the bytes are copied.
         let string = unsafe { sys::sky_share(text.as_ptr().cast(), text.len()) };
         assert!(!string.is_null() && text.len() <= 40, "a key is a short string");
@@ -89,11 +105,8 @@ pub struct Code {
 impl Code {
     /// Compiles source, or loads bytecode. The error is Lua's own.
     pub fn compile(path: &[u8], chunk: &[u8]) -> Result<Code, Vec<u8>> {
-        let name = CString::new([b"@", path].concat()).map_err(|_| "a path holds a zero byte")?;
         let compiled = with_scratch_state(|stack| {
-            let status =
-                api!(stack.ffi::luaL_loadbufferx(chunk.as_ptr().cast(), chunk.len(), name.as_ptr(), c"bt".as_ptr()));
-            if status != ffi::LUA_OK {
+            if !stack.push_private_code(path, chunk) {
                 return Some(Err(stack.bytes(-1)?.to_vec()));
             }
             let mut size = 0;
@@ -103,7 +116,7 @@ impl Code {
         compiled.flatten().unwrap_or_else(|| Err("not enough memory".into()))
     }
 
-    /// The addresses of its prototypes.
+    /// The addresses of its prototypes and long strings.
     pub fn block(&self) -> &Range<usize> {
         &self.block
     }
@@ -111,7 +124,7 @@ impl Code {
 
 impl Drop for Code {
     fn drop(&mut self) {
-        // SAFETY: a VM holds the code of every closure that it has, so none is left.
+        // SAFETY: a VM holds all code that it refers to, so none does.
         unsafe { sys::sky_freecode(std::ptr::with_exposed_provenance_mut(self.block.start), self.block.len()) }
     }
 }
@@ -122,11 +135,18 @@ impl Stack {
         api!(self.sys::sky_pushcode(std::ptr::with_exposed_provenance_mut(start)));
     }
 
-    /// Gives the address of the prototype of every Lua closure in the VM.
-    pub(crate) fn visit_prototypes<F: FnMut(usize)>(self, mut visit: F) {
-        unsafe extern "C" fn relay<F: FnMut(usize)>(visit: *mut c_void, prototype: *const c_void) {
+    /// Pushes a function that belongs to this VM alone, or Lua's error, and tells which. It never raises.
+    pub(crate) fn push_private_code(self, path: &[u8], chunk: &[u8]) -> bool {
+        let name = CString::new([b"@", path].concat()).unwrap_or_default();
+        api!(self.ffi::luaL_loadbufferx(chunk.as_ptr().cast(), chunk.len(), name.as_ptr(), c"bt".as_ptr()))
+            == ffi::LUA_OK
+    }
+
+    /// Gives every address in the VM that may lie in shared code.
+    pub(crate) fn visit_code_references<F: FnMut(usize)>(self, mut visit: F) {
+        unsafe extern "C" fn relay<F: FnMut(usize)>(visit: *mut c_void, address: *const c_void) {
             // SAFETY: this is the closure below, which outlives the walk.
-            unsafe { (*visit.cast::<F>())(prototype.addr()) }
+            unsafe { (*visit.cast::<F>())(address.addr()) }
         }
         api!(self.sys::sky_visitcode(relay::<F>, (&raw mut visit).cast()));
     }

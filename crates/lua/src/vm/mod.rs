@@ -14,7 +14,7 @@ mod thread;
 mod traceback;
 
 pub use callbacks::{Function, Interruption, entry};
-pub use code::{Code, Key, share_standard_strings};
+pub use code::{Code, Key, STANDARD};
 pub use heap::Heap;
 pub use object::Object;
 pub use peek::{Peeked, RawTable};

@@ -56,9 +56,9 @@ impl Stack {
         unsafe { Stack::from_raw(ffi::lua_newthread(self.raw())) }
     }
 
-    /// Pushes this thread onto its own stack.
-    pub(crate) fn push_self(self) {
-        api!(self.ffi::lua_pushthread());
+    /// Pushes this thread onto its own stack, and tells whether it is the main one.
+    pub(crate) fn push_self(self) -> bool {
+        api!(self.ffi::lua_pushthread()) != 0
     }
 
     #[inline]
