@@ -7,7 +7,7 @@ for word in string.gmatch(..., "%S+") do
   words[#words + 1] = word
 end
 local name = words[1]
-local patterns, preload = LUA_SERVICE, LUA_PRELOAD
+local patterns, preload = tostring(LUA_SERVICE), LUA_PRELOAD
 package.path, package.cpath = LUA_PATH, LUA_CPATH
 LUA_SERVICE, LUA_PRELOAD, LUA_PATH, LUA_CPATH = nil, nil, nil, nil
 

@@ -91,7 +91,7 @@ end
 
 ---Blocks.
 ---@param command string
----@param first string|boolean a name, or true and then a name
+---@param first any a name, or true and then a name
 ---@return integer
 local function ask_manager(command, first, ...)
   local address, problem

@@ -1,5 +1,4 @@
 -- An empty service, which its first message gives a function of `skynet.service` to run.
----@class skynet
 local skynet = require "skynet"
 
 local name = ...
@@ -10,9 +9,9 @@ local function become(_, _, code, ...)
   skynet.dispatch("lua", function() error(("service %s has no handler for lua messages"):format(name), 0) end)
   -- The service has started already, so the function's own start is run here, before the creator is answered.
   local real_start, start = skynet.start, nil
-  function skynet.start(given) start = given end
+  rawset(skynet, "start", function(given) start = given end)
   assert(load(code, name, "b"))(...)
-  skynet.start = real_start
+  rawset(skynet, "start", real_start)
   if start then start() end
   skynet.ret()
 end

@@ -23,7 +23,8 @@ function commands.LIST()
   for prefix, singletons in pairs(scopes) do
     for name, entry in pairs(singletons.entries) do
       local state = ("%s, with %d waiting"):format(entry.launched and "starting" or "not launched", #entry.waiters)
-      list[(prefix == "" and "" or "@") .. name] = entry.address and skynet.address(entry.address) or entry.problem or state
+      local key = prefix == "" and name or "@" .. name
+      list[key] = entry.address and skynet.address(entry.address) or entry.problem or state
     end
   end
   return list

@@ -5,6 +5,7 @@ mod daemon;
 mod signals;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -28,8 +29,8 @@ fn main() -> ExitCode {
     env_logger::init();
     let argument = std::env::args_os().nth(1).unwrap_or_else(|| OsString::from("config.lua"));
     let outcome = match argument.to_str() {
-        Some("-h" | "--help") => Ok(println!("{USAGE}")),
-        Some("-V" | "--version") => Ok(println!("skyloom {}", env!("CARGO_PKG_VERSION"))),
+        Some("-h" | "--help") => show(USAGE),
+        Some("-V" | "--version") => show(concat!("skyloom ", env!("CARGO_PKG_VERSION"))),
         Some(option) if option.starts_with('-') => Err(format!("unknown option {option}\n{USAGE}")),
         _ => config::load(Path::new(&argument), BUILTIN_FILES).and_then(run),
     };
@@ -40,6 +41,10 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+fn show(text: &str) -> Result<(), String> {
+    writeln!(std::io::stdout(), "{text}").map_err(|error| error.to_string())
 }
 
 fn run(mut config: Config) -> Result<(), String> {

@@ -110,7 +110,7 @@ local function received(id, size, data)
     driver.close(id)
   elseif not wanted then
     if unread > PAUSE_BYTES and not s.paused then pause(s) end
-  elseif wanted ~= true and readline(s.buffer, nil, wanted) then
+  elseif type(wanted) == "string" and readline(s.buffer, nil, wanted) then
     wake(s)
   end
 end

@@ -13,6 +13,7 @@ const CHATTY: &str = "local skynet = require 'skynet'
 
 #[test]
 fn sigterm_and_sigint_stop_the_node_with_its_log_written() {
+    let last_line = Regex::new(r"\n\d\d/\d\d/\d\d \d\d:\d\d:\d\d\.\d\d \[:\w{8}\] last words 3000\n").unwrap();
     for signal in [libc::SIGTERM, libc::SIGINT] {
         let game = Folder::new().with("config.lua", "logger = 'log'").with("service/main.lua", CHATTY);
         let node = game.start();
@@ -20,7 +21,6 @@ fn sigterm_and_sigint_stop_the_node_with_its_log_written() {
         node.signal(signal);
         node.wait().expect(0, &[]);
         let log = fs::read_to_string(game.path().join("log")).unwrap();
-        let last_line = Regex::new(r"\n\d\d/\d\d/\d\d \d\d:\d\d:\d\d\.\d\d \[:\w{8}\] last words 3000\n").unwrap();
         assert!(log.contains("stopping on SIG") && last_line.is_match(&log), "{log}");
     }
 }

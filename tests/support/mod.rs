@@ -132,7 +132,7 @@ pub fn eventually<T>(patience: Duration, mut look: impl FnMut() -> Option<T>) ->
 /// Says that a test is skipped, past the harness's capture of output. Under `CI=true` nothing may be.
 pub fn skip(test: &str, missing: &str) {
     assert!(env::var("CI").as_deref() != Ok("true"), "{test} needs {missing}, and CI may not skip it");
-    writeln!(std::io::stderr(), "SKIPPED {test}: it needs {missing}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: it needs {missing}\n").as_bytes()).unwrap();
 }
 
 /// The folder of the examples' and the fixtures' libraries, each named `libNAME.so`. They are built on first use.

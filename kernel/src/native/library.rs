@@ -53,10 +53,10 @@ fn entry_points(library: &'static Library, prefix: &str) -> Option<EntryPoints> 
     // SAFETY: the ABI fixes the type of each of these symbols.
     unsafe {
         Some(EntryPoints {
-            create: library.get(&name("create")).ok().map(|symbol| *symbol),
-            init: *library.get(&name("init")).ok()?,
-            release: library.get(&name("release")).ok().map(|symbol| *symbol),
-            signal: library.get(&name("signal")).ok().map(|symbol| *symbol),
+            create: library.get(name("create")).ok().map(|symbol| *symbol),
+            init: *library.get(name("init")).ok()?,
+            release: library.get(name("release")).ok().map(|symbol| *symbol),
+            signal: library.get(name("signal")).ok().map(|symbol| *symbol),
         })
     }
 }

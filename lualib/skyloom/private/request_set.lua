@@ -80,6 +80,6 @@ end
 ---@param first? skynet.Request
 ---@return skynet.RequestSet
 return function(first)
-  local set = setmetatable({ requests = {}, done = {} }, RequestSet)
+  local set = setmetatable({ requests = {}, done = {} }, RequestSet --[[@as table]])
   return first and set:add(first) or set
 end

@@ -11,8 +11,8 @@ local timer_origins = setmetatable({}, { __mode = "k" })
 
 ---@return table<thread, integer> # the coroutines that wait for something, with their sessions
 local function blocked()
-  local sessions = host.tasks()
-  for thread, session in pairs(sessions) do sessions[thread] = session or nil end
+  local sessions = {}
+  for thread, session in pairs(host.tasks()) do sessions[thread] = session or nil end
   return sessions
 end
 

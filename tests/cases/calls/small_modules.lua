@@ -35,6 +35,7 @@ check.case(function()
   skynet.call(peer, "lua", "version")
   core.command("LOGOFF", skynet.address(peer))
   local record <close> = assert(io.open(("%s/%08x.log"):format(skynet.getenv "scratch", peer)))
-  local shape = ("^open time: %%d+ .-\n%s 10 %%d+ %%d+ 3c76657273696f6e\nclose time: %%d+\n$"):format(skynet.address(skynet.self()))
+  local line = skynet.address(skynet.self()) .. " 10 %d+ %d+ 3c76657273696f6e"
+  local shape = "^open time: %d+ .-\n" .. line .. "\nclose time: %d+\n$"
   check.ok(record:read("a"):find(shape), "the record")
 end)

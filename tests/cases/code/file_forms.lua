@@ -2,7 +2,9 @@
 local skynet = require "skynet"
 local check = require "check"
 
-if ... == "peer" then return check.serve { has = function() return string.added, skynet.added, type(table.sort) end } end
+if ... == "peer" then
+  return check.serve { has = function() return rawget(string, "added"), skynet.added, type(table.sort) end }
+end
 
 local function write(name, content)
   local path = skynet.getenv "scratch" .. "/" .. name

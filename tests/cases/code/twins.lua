@@ -37,8 +37,8 @@ check.case(function()
     for i = 1, prefix == "many_" and 5000 or 0 do file:write(("'filler_%d',"):format(i)) end
     file:write "} return {"
     for i = 1, counts[1] do file:write(("'%s%d',"):format(prefix, i)) end
-    file:write((("}, function(t) return t.@ end, function(t) t.@ = 'written' return t end, function(s) return s == '@' end")
-      :gsub("@", prefix .. 1)))
+    local uses = "function(t) return t.@ end, function(t) t.@ = 'written' return t end, function(s) return s == '@' end"
+    file:write("}, ", (uses:gsub("@", prefix .. 1)))
     file:close()
     for _, peer in ipairs(peers) do check.eq(skynet.call(peer, "lua", "compare", path), counts[2]) end
   end

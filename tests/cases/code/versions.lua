@@ -10,7 +10,10 @@ local LONG = ("long text "):rep(10)
 local HIDING_PLACES = {
   function(text) return function() return text end end,
   function(text) local list = { text }; return function() return list[1] end end,
-  function(text) local set = setmetatable({ [text] = 1 }, { __gc = type }); return function() return (next(set)) end end,
+  function(text)
+    local set = setmetatable({ [text] = 1 }, { __gc = type })
+    return function() return (next(set)) end
+  end,
   function(text) return text:gmatch ".+" end,
   function(text)
     local resume = coroutine.wrap(function(own) coroutine.yield(); return own end)
@@ -42,7 +45,8 @@ check.case(function()
   local path, peers = skynet.getenv "scratch" .. "/module.lua", { check.spawn "peer", check.spawn "peer" }
   for version = 1, 300 do
     local file = assert(io.open(path, "w"))
-    file:write(("return function() return function() coroutine.yield() return %d end end, %q"):format(version, LONG .. version))
+    local source = "return function() return function() coroutine.yield() return %d end end, %q"
+    file:write(source:format(version, LONG .. version))
     file:close()
     skynet.cache.clear()
     local requests = skynet.request()

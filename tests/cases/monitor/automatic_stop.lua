@@ -27,7 +27,7 @@ check.case(function()
   local peer, count = check.spawn "peer", 0
   for shape in pairs(loops) do
     local ok, problem = watch(skynet.call, peer, "lua", "loop", shape):ends(shape)
-    check.ok(not ok and problem:find "call failed.*endless loop at %S*loops%.lua:%d", shape .. ": " .. tostring(problem))
+    check.ok(not ok and problem:find "call failed.*endless loop at %S*loops%.lua:%d", shape)
     count = count + 1
     check.eq(skynet.call(peer, "lua", "closed"), count, shape)
   end

@@ -1,6 +1,5 @@
 -- case: a peer that resets in the middle of a large write ends the read, frees the backlog and harms nobody else
 -- needs: python3
-local skynet = require "skynet"
 local socket = require "skynet.socket"
 local check = require "check"
 local wire = require "wire"

@@ -1,0 +1,28 @@
+.PHONY: run test lint bench native endless
+
+# The text game of config.lua.
+run:
+	cargo run --release -- config.lua
+
+test:
+	cargo test --workspace
+
+# Needs luacheck and lua-language-server.
+lint:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	luacheck --quiet .
+	lua-language-server --check . --checklevel Warning --logpath target/lua-language-server
+
+# make bench [SKYNET=path/to/skynet] [WORKLOADS="call ring"]; needs python3 and redis-benchmark.
+bench:
+	cargo build --release
+	bench/compare --node target/release/skyloom $(if $(SKYNET),--skynet $(SKYNET)) $(WORKLOADS)
+
+native:
+	cargo build --release -p leaderboard
+	$(CC) -shared -fPIC -O2 -Icrates/module/include examples/native/dice.c -o target/release/libdice.so
+	cargo run --release -- examples/native/config.lua
+
+endless:
+	cargo run --release -- examples/endless/config.lua
