@@ -52,7 +52,8 @@ function actions.look(player)
     if other.cave == player.cave and other ~= player then others[#others + 1] = other.name end
   end
   local company = others[1] and (" With you: %s."):format(listed(others)) or ""
-  return ("You are at %s. Exits: %s. Gems here: %d.%s"):format(player.cave.text, listed(exits), player.cave.gems, company)
+  local cave = player.cave
+  return ("You are at %s. Exits: %s. Gems here: %d.%s"):format(cave.text, listed(exits), cave.gems, company)
 end
 
 for _, direction in ipairs { "north", "south", "east", "west" } do

@@ -108,8 +108,3 @@ int sky_getfield (lua_State *L, int index, TString *name) {
   }
   return ttype(s2v(L->top.p - 1));
 }
-
-/* Lets a state allocate this much more before its collector runs. */
-void sky_defercollection (lua_State *L, size_t bytes) {
-  luaE_setdebt(G(L), -cast(l_mem, bytes));
-}

@@ -22,37 +22,44 @@
 
 #define aligned(size) (((size) + 7) & ~(size_t)7)
 
-#define FOR_EACH_VECTOR(act) \
-  act(code, sizecode) act(k, sizek) act(p, sizep) act(upvalues, sizeupvalues) \
+#define FOR_EACH_COLD_VECTOR(act) \
+  act(code, sizecode) act(k, sizek) act(p, sizep) \
   act(lineinfo, sizelineinfo) act(abslineinfo, sizeabslineinfo) act(locvars, sizelocvars)
 
 static size_t measurestring (const TString *string) {
   return string != NULL && string->tt == LUA_VLNGSTR ? aligned(sizelstring(string->u.lnglen)) : 0;
 }
 
-static size_t measure (const Proto *proto, const Proto *parent) {
-  size_t size = aligned(sizeof *proto);
+/* What making a closure reads. These parts lie together, ahead of the rest, so that loading a module misses no cache. */
+static size_t measurehot (const Proto *proto) {
+  size_t size = aligned(sizeof *proto) + aligned(proto->sizeupvalues * sizeof *proto->upvalues);
+  for (int i = 0; i < proto->sizep; i++) size += measurehot(proto->p[i]);
+  return size;
+}
+
+static size_t measurecold (const Proto *proto, const Proto *parent) {
+  size_t size = 0;
 #define ADD(field, count) size += aligned(proto->count * sizeof *proto->field);
-  FOR_EACH_VECTOR(ADD)
+  FOR_EACH_COLD_VECTOR(ADD)
   if (parent == NULL || proto->source != parent->source) size += measurestring(proto->source);
   for (int i = 0; i < proto->sizek; i++)
     if (ttisstring(&proto->k[i])) size += measurestring(tsvalue(&proto->k[i]));
   for (int i = 0; i < proto->sizeupvalues; i++) size += measurestring(proto->upvalues[i].name);
   for (int i = 0; i < proto->sizelocvars; i++) size += measurestring(proto->locvars[i].varname);
-  for (int i = 0; i < proto->sizep; i++) size += measure(proto->p[i], proto);
+  for (int i = 0; i < proto->sizep; i++) size += measurecold(proto->p[i], proto);
   return size;
 }
 
-typedef struct Freezer { char *next; int failed; } Freezer;
+typedef struct Freezer { char *hot, *cold; int failed; } Freezer;
 
-static void *copy (Freezer *freezer, const void *from, size_t size) {
-  char *to = freezer->next;
-  freezer->next += aligned(size);
+static void *copy (char **cursor, const void *from, size_t size) {
+  char *to = *cursor;
+  *cursor += aligned(size);
   return size ? memcpy(to, from, size) : NULL;
 }
 
-static void *copyobject (Freezer *freezer, const void *from, size_t size) {
-  GCObject *object = copy(freezer, from, size);
+static void *copyobject (char **cursor, const void *from, size_t size) {
+  GCObject *object = copy(cursor, from, size);
   object->next = NULL;
   object->marked = SKY_MARKED;
   return object;
@@ -63,17 +70,18 @@ static void freezestring (Freezer *freezer, TString **place) {
   if (string == NULL || sky_isshared(string)) return;
   if (string->tt == LUA_VLNGSTR) {
     luaS_hashlongstr(string);  /* now, since Lua would otherwise write the hash on first use */
-    *place = copyobject(freezer, string, sizelstring(string->u.lnglen));
+    *place = copyobject(&freezer->cold, string, sizelstring(string->u.lnglen));
   }
   else if ((*place = sky_share(getshrstr(string), string->shrlen)) == NULL) freezer->failed = 1;
 }
 
 /* 'source' is the frozen name of the file, if the enclosing function has the same one. */
 static Proto *freezeproto (Freezer *freezer, const Proto *original, TString *source) {
-  Proto *proto = copyobject(freezer, original, sizeof *proto);
+  Proto *proto = copyobject(&freezer->hot, original, sizeof *proto);
   proto->gclist = NULL;
-#define COPY(field, count) proto->field = copy(freezer, proto->field, proto->count * sizeof *proto->field);
-  FOR_EACH_VECTOR(COPY)
+  proto->upvalues = copy(&freezer->hot, proto->upvalues, proto->sizeupvalues * sizeof *proto->upvalues);
+#define COPY(field, count) proto->field = copy(&freezer->cold, proto->field, proto->count * sizeof *proto->field);
+  FOR_EACH_COLD_VECTOR(COPY)
   if (source != NULL) proto->source = source;
   freezestring(freezer, &proto->source);
   for (int i = 0; i < proto->sizek; i++)
@@ -129,9 +137,12 @@ static void *allocate (size_t size) {
 /* Copies out the code of the Lua function on top of the stack. Gives NULL if memory has run out. */
 Proto *sky_freeze (lua_State *L, size_t *size) {
   const Proto *original = clLvalue(s2v(L->top.p - 1))->p;
-  Freezer freezer = { allocate(*size = measure(original, NULL)), 0 };
-  Proto *frozen = freezer.next ? freezeproto(&freezer, original, NULL) : NULL;
-  if (frozen == NULL) return NULL;
+  size_t hot = measurehot(original);
+  Freezer freezer = { allocate(*size = hot + measurecold(original, NULL)), NULL, 0 };
+  Proto *frozen;
+  if (freezer.hot == NULL) return NULL;
+  freezer.cold = freezer.hot + hot;
+  frozen = freezeproto(&freezer, original, NULL);
   presize(frozen);
   seal(frozen, *size);
   if (!freezer.failed) return frozen;

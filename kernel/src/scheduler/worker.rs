@@ -39,16 +39,6 @@ pub fn schedule(node: &Node, service: Arc<Service>) {
     }
 }
 
-impl Node {
-    /// Lets other workers have the services that this one has made ready, because it is about to be busy.
-    pub fn share_ready_services(&self) {
-        let Some((_, slot)) = SLOT.get().filter(|&(owner, _)| owner == address_of(self)) else { return };
-        while let Some(service) = self.run_queue.take_slot(slot) {
-            self.run_queue.push(service);
-        }
-    }
-}
-
 fn address_of(node: &Node) -> usize {
     std::ptr::from_ref(node).addr()
 }

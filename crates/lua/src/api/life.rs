@@ -10,9 +10,6 @@ use crate::vm::{Stack, Type};
 /// A larger heap is left to the collector's own pace, since a full collection would delay the first requests.
 const MAX_COLLECTED_AT_START: usize = 16 << 20;
 
-/// Collecting this much takes longer than waking another worker for the launcher.
-const SLOW_TO_COLLECT: usize = 128 << 10;
-
 /// Gives the tables of protocols and of fallbacks.
 pub fn tables(stack: Stack) -> i32 {
     let scheduler = &stack.host().scheduler;
@@ -78,12 +75,8 @@ pub fn starter(stack: Stack) -> i32 {
 pub fn started(stack: Stack) -> i32 {
     stack.host().scheduler.starter.set(None);
     host::tell_launcher(stack.service(), &values!["LAUNCHOK"]);
-    let used = stack.host().remote.heap.used();
-    if used >= SLOW_TO_COLLECT {
-        stack.service().node().share_ready_services();
-    }
-    if used <= MAX_COLLECTED_AT_START {
-        stack.collect();
+    if stack.host().remote.heap.used() <= MAX_COLLECTED_AT_START {
+        stack.finish_loading();
     }
     0
 }

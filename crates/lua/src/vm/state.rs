@@ -32,8 +32,7 @@ impl Vm {
             let host = Box::into_raw(Box::new(host));
             ((*main.extra()).host, (*main.extra()).interrupt) = (host.cast(), interrupt);
             ffi::lua_setwarnf(state, Some(log_warning), host.cast());
-            ffi::lua_gc(state, ffi::LUA_GCGEN, 0, 0);
-            sys::sky_defercollection(state, FIRST_COLLECTION);
+            sys::sky_beginloading(state, FIRST_COLLECTION);
             Some(Vm { main, host })
         }
     }
@@ -67,10 +66,8 @@ impl Stack {
         self.pop_into_field(ffi::LUA_REGISTRYINDEX, c"skynet_context");
     }
 
-    /// A full collection, unless the service has stopped its collector.
-    pub(crate) fn collect(self) {
-        if api!(self.ffi::lua_gc(ffi::LUA_GCISRUNNING)) == 1 {
-            api!(self.ffi::lua_gc(ffi::LUA_GCCOLLECT));
-        }
+    /// Collects the garbage of loading, unless the service has stopped its collector.
+    pub(crate) fn finish_loading(self) {
+        api!(self.sys::sky_finishloading());
     }
 }

@@ -59,5 +59,6 @@ unsafe extern "C-unwind" {
     pub fn sky_pushtable(state: *mut lua_State, table: *mut c_void);
     pub fn sky_setpairs(state: *mut lua_State, count: c_int);
     pub fn sky_getfield(state: *mut lua_State, index: c_int, name: *const c_void) -> c_int;
-    pub fn sky_defercollection(state: *mut lua_State, bytes: usize);
+    pub fn sky_beginloading(state: *mut lua_State, bytes: usize);
+    pub fn sky_finishloading(state: *mut lua_State);
 }
