@@ -63,7 +63,7 @@ fn start(config: Config) -> Result<Arc<Node>, String> {
     let node = Node::start(config.settings, config.env)
         .map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
-    node.add_module("snlua", Arc::new(LuaModule::new(config.files, skyloom_lualib::LIBRARIES, config.strict_reply)));
+    node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
     if booted.is_err() {
         node.stop(booted);

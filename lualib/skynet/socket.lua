@@ -22,7 +22,11 @@ local POOL <const> = true
 ---@field open boolean whether more may come
 ---@field reader thread|false who is waiting for the next event
 ---@field wanted integer|string|boolean what the reader waits for: a size, a separator, the end (true) or the opening
+---@field patience integer? how many ticks a reader may wait
+---@field deadline integer? when that runs out for the present reader
+---@field alarm integer? when the timer that checks the deadline is due
 ---@field paused boolean?
+---@field timed_out boolean?
 ---@field overflowed boolean?
 ---@field closing boolean?
 ---@field opening boolean?
@@ -159,6 +163,22 @@ skynet.register_protocol {
   dispatch = function(_, _, kind, id, number, content, from) return handlers[kind](id, number, content, from) end,
 }
 
+---Cuts the connection if its reader's time is up. One timer serves many reads, since timers cannot be cancelled.
+---@param id integer
+---@param due integer
+local function set_alarm(id, due)
+  sockets[id].alarm = due
+  skynet.timeout(due - skynet.now(), function()
+    local s = sockets[id]
+    if not s or s.alarm ~= due then return end
+    s.alarm = nil
+    if not s.reader or not s.patience or not s.deadline then return end
+    if s.deadline > skynet.now() then return set_alarm(id, s.deadline) end
+    s.timed_out = true
+    driver.shutdown(id)
+  end)
+end
+
 ---Blocks until an event may have brought what is `wanted`. Callers check again, since anybody can wake a coroutine.
 ---@param s skynet.Socket
 ---@param wanted integer|string|boolean
@@ -166,6 +186,10 @@ local function await(s, wanted)
   if s.paused then
     s.paused = false
     driver.start(s.id)
+  end
+  if s.patience then
+    s.deadline = skynet.now() + s.patience
+    if not s.alarm or s.alarm > s.deadline then set_alarm(s.id, s.deadline) end
   end
   if isyieldable() then s.reader, s.wanted = running(), wanted end -- otherwise `wait` raises
   wait()
@@ -183,7 +207,7 @@ local function await_opening(s)
   repeat await(s, false) until not s.opening
   if s.open then return s.id end
   sockets[s.id] = nil
-  return nil, s.text or "closed"
+  return nil, s.timed_out and "timeout" or s.text or "closed"
 end
 
 ---Listens, but accepts nothing before `socket.start`. Blocks, and raises "Listen error" on failure.
@@ -203,10 +227,16 @@ end
 ---Connects. Blocks.
 ---@param address string a host, or "host:port"
 ---@param port? integer
+---@param ticks? integer a time limit, past which the problem is "timeout"
 ---@return integer? id
 ---@return string? problem
-function socket.open(address, port)
-  return await_opening(hold(driver.connect(address, port)))
+function socket.open(address, port, ticks)
+  local s = hold(driver.connect(address, port))
+  s.patience = ticks and math.ceil(ticks)
+  local id, problem = await_opening(s)
+  s.patience = nil
+  if id then return id end
+  return nil, problem
 end
 
 ---Takes a connection, or starts a listener. Blocks.
@@ -359,6 +389,21 @@ end
 ---@param size integer
 function socket.limit(id, size)
   held(id).limit = size or DEFAULT_LIMIT
+end
+
+---Cuts the connection if a read that begins later waits `ticks` for its size, its line or the end. That read
+---gives false.
+---@param id integer
+---@param ticks integer? nil for no limit
+function socket.timeout(id, ticks)
+  local s = held(id)
+  s.patience, s.deadline = ticks and math.ceil(ticks), nil
+end
+
+---@param id integer
+---@return boolean # whether the connection was cut by `socket.timeout`
+function socket.timed_out(id)
+  return sockets[id] ~= nil and sockets[id].timed_out == true
 end
 
 ---Stops receiving until a read has to wait.

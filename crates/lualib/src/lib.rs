@@ -3,10 +3,23 @@
 //! The rule of [`skyloom_lua`] holds here too: nothing with a destructor is held across a Lua call that can raise.
 
 #![forbid(unsafe_code)]
+#![allow(missing_docs, reason = "the modules are public only for the fuzz targets")]
 
-mod socket;
+pub mod client;
+pub mod cluster;
+pub mod crypt;
+pub mod dns;
+pub mod http;
+pub mod lpeg;
+pub mod netpack;
+pub mod socket;
+pub mod sproto;
+pub mod tls;
+pub mod websocket;
 
 use skyloom_lua::Library;
 
 /// Every library of this crate.
-pub static LIBRARIES: &[&Library] = &[&socket::DRIVER];
+pub fn libraries() -> Vec<&'static Library> {
+    [client::LIBRARIES, cluster::LIBRARIES, crypt::LIBRARIES, dns::LIBRARIES, http::LIBRARIES, lpeg::LIBRARIES, netpack::LIBRARIES, socket::LIBRARIES, sproto::LIBRARIES, tls::LIBRARIES, websocket::LIBRARIES].concat()
+}

@@ -7,7 +7,9 @@ mod inspect;
 
 use skyloom_lua::{Library, entry};
 
-pub static DRIVER: Library = Library {
+pub static LIBRARIES: &[&Library] = &[&DRIVER];
+
+static DRIVER: Library = Library {
     name: c"skynet.socketdriver",
     functions: &[
         (c"listen", entry(driver::listen)),
