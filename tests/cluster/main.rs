@@ -1,0 +1,1 @@
+//! Nodes that call each other.
