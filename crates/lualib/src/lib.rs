@@ -21,5 +21,18 @@ use skyloom_lua::Library;
 
 /// Every library of this crate.
 pub fn libraries() -> Vec<&'static Library> {
-    [client::LIBRARIES, cluster::LIBRARIES, crypt::LIBRARIES, dns::LIBRARIES, http::LIBRARIES, lpeg::LIBRARIES, netpack::LIBRARIES, socket::LIBRARIES, sproto::LIBRARIES, tls::LIBRARIES, websocket::LIBRARIES].concat()
+    [
+        client::LIBRARIES,
+        cluster::LIBRARIES,
+        crypt::LIBRARIES,
+        dns::LIBRARIES,
+        http::LIBRARIES,
+        lpeg::LIBRARIES,
+        netpack::LIBRARIES,
+        socket::LIBRARIES,
+        sproto::LIBRARIES,
+        tls::LIBRARIES,
+        websocket::LIBRARIES,
+    ]
+    .concat()
 }
