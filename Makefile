@@ -1,4 +1,4 @@
-.PHONY: run test lint bench native endless
+.PHONY: run test lint bench native login endless
 
 # The text game of config.lua.
 run:
@@ -14,7 +14,7 @@ lint:
 	luacheck --quiet .
 	lua-language-server --check . --checklevel Warning --logpath target/lua-language-server
 
-# make bench [SKYNET=path/to/skynet] [WORKLOADS="call ring"]; needs python3 and redis-benchmark.
+# make bench [SKYNET=path/to/skynet] [WORKLOADS="call ring"]; needs python3, redis-benchmark and wrk.
 bench:
 	cargo build --release
 	bench/compare --node target/release/skyloom $(if $(SKYNET),--skynet $(SKYNET)) $(WORKLOADS)
@@ -23,6 +23,9 @@ native:
 	cargo build --release -p leaderboard
 	$(CC) -shared -fPIC -O2 -Icrates/module/include examples/native/dice.c -o target/release/libdice.so
 	cargo run --release -- examples/native/config.lua
+
+login:
+	cargo run --release -- examples/login/config.lua
 
 endless:
 	cargo run --release -- examples/endless/config.lua

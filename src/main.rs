@@ -63,10 +63,18 @@ fn start(config: Config) -> Result<Arc<Node>, String> {
     let node = Node::start(config.settings, config.env)
         .map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
+    raise_descriptor_limit();
     node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
     if booted.is_err() {
         node.stop(booted);
     }
     Ok(node)
+}
+
+/// The usual soft limit of 1,024 would be the number of players.
+fn raise_descriptor_limit() {
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        log::warn!("cannot raise the limit on open files: {error}");
+    }
 }

@@ -9,6 +9,9 @@ pub trait Module: Send + Sync {
     /// Makes the instance for `service`, which already has its address. Its messages wait until this returns.
     /// It runs inside the launcher's turn, so slow work belongs in the first message.
     fn launch(&self, service: &Arc<Service>, parameter: Option<&[u8]>) -> Result<Box<dyn Instance>, String>;
+
+    /// Gives memory back to the system. Each worker runs it, when it is idle, after many services have ended.
+    fn tidy(&self) {}
 }
 
 /// The state and behaviour of one service. It is dropped on a worker, outside all locks, once the service has ended.

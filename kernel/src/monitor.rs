@@ -59,15 +59,41 @@ struct Case {
     declared_dead: bool,
 }
 
+/// Notices when a crowd of services has gone, as when players leave.
+#[derive(Default)]
+struct Ebb {
+    peak: usize,
+    trough: usize,
+    still_since: Stamp,
+}
+
+impl Ebb {
+    /// Tells, once, that the count has fallen by a quarter and then held for a second.
+    fn has_settled(&mut self, services: usize, now: Stamp) -> bool {
+        if services > self.peak || services < self.trough {
+            *self = Ebb { peak: services.max(self.peak), trough: services, still_since: now };
+        }
+        let settled = self.peak - services >= (self.peak / 4).max(256) && now.since(self.still_since).as_secs() >= 1;
+        if settled {
+            self.peak = services;
+        }
+        settled
+    }
+}
+
 pub fn run(node: &Arc<Node>) {
     let settings = &node.settings;
     let shortest = settings.endless_warn.min(settings.endless_kill.unwrap_or(Duration::MAX));
     let period = (shortest / 4).clamp(Duration::from_millis(5), Duration::from_millis(100));
     let mut cases = HashMap::<Handle, Case>::new();
+    let mut ebb = Ebb::default();
     while !node.is_halted() {
         thread::park_timeout(period);
         let now = node.clock.now();
         let mut crew = node.crew.lock();
+        if ebb.has_settled(node.services.len(), now) {
+            crew.0.iter().for_each(Worker::recall);
+        }
         let mut earlier = std::mem::take(&mut cases);
         for (service, began) in crew.0.iter().filter_map(|worker| busy_with(node, worker)) {
             let mut case = earlier.remove(&service.handle()).filter(|case| case.began == began).unwrap_or(Case {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::blocking::BlockingPool;
+use crate::gate::GateModule;
 use crate::id_map::IdMap;
 use crate::logger::LoggerModule;
 use crate::monitor::{self, Crew};
@@ -37,6 +38,8 @@ pub struct Settings {
     pub endless_warn: Duration,
     /// How long one message may run before it is stopped.
     pub endless_kill: Option<Duration>,
+    /// How many bytes may wait for a socket's peer to read them.
+    pub socket_queue_bytes: usize,
 }
 
 /// One running Skyloom.
@@ -111,11 +114,19 @@ impl Node {
         self.modules.lock().insert(name.into(), module);
     }
 
+    pub(crate) fn modules(&self) -> Vec<Arc<dyn Module>> {
+        self.modules.lock().values().cloned().collect()
+    }
+
     pub(crate) fn module(&self, name: &str) -> Result<Arc<dyn Module>, String> {
         if let Some(module) = self.modules.lock().get(name) {
             return Ok(module.clone());
         }
-        let module = native::load(name, &self.env.get("cpath").unwrap_or_default())?;
+        let cpath = self.env.get("cpath").unwrap_or_default();
+        let module = match name {
+            "gate" if !native::is_games_own(name, &cpath) => Arc::new(GateModule),
+            _ => native::load(name, &cpath)?,
+        };
         self.add_module(name, module.clone());
         Ok(module)
     }

@@ -37,6 +37,7 @@ pub fn load(path: &Path, builtin: BuiltinFiles) -> Result<Config, String> {
         harbor: keys.harbor()?,
         profile: keys.text("profile").is_none_or(|profile| profile == b"true"),
         endless_warn: Duration::from_millis(keys.integer("endless_warn_ms", 1..=A_DAY_MS)?.unwrap_or(5000)),
+        socket_queue_bytes: (keys.integer("socket_queue_mb", 1..=1 << 20)?.unwrap_or(256) as usize) << 20,
         endless_kill: keys.integer("endless_kill_ms", 0..=A_DAY_MS)?.filter(|&ms| ms > 0).map(Duration::from_millis),
     };
     for key in ["start", "bootstrap", "logservice", "daemon"] {

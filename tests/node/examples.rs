@@ -71,3 +71,12 @@ fn the_native_services_play_together() {
     let first = regex::Regex::new(r"1\. (\w+) has (\d+)").unwrap().captures(&ended.output).unwrap();
     ended.expect(0, &[&format!("All hail {}, with {} points!", &first[1], &first[2])]);
 }
+
+#[test]
+fn a_client_logs_in_and_shops() {
+    let probes = [(); 2].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let [login, gate] = probes.map(|probe| probe.local_addr().unwrap().port());
+    let (_folder, node) = example("examples/login/config.lua", &format!("login_port = {login} gate_port = {gate}"));
+    let lines = ["password: 401", "a sword: 40", "new connection: 40", "second sword: not enough gold", "owned: 1"];
+    node.wait().expect(0, &lines);
+}

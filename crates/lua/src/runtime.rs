@@ -60,6 +60,10 @@ impl Module for LuaModule {
             parameter.filter(|words| !words.trim_ascii().is_empty()).ok_or("snlua needs the name of a service")?;
         Ok(Box::new(LuaService::new(service, self.0.clone(), words)))
     }
+
+    fn tidy(&self) {
+        crate::vm::return_free_memory();
+    }
 }
 
 impl Runtime {

@@ -42,8 +42,14 @@ struct Rig {
 }
 
 static RIG: LazyLock<Mutex<Rig>> = LazyLock::new(|| {
-    let settings =
-        Settings { threads: 1, harbor: 0, profile: true, endless_warn: Duration::from_secs(5), endless_kill: None };
+    let settings = Settings {
+        threads: 1,
+        harbor: 0,
+        profile: true,
+        endless_warn: Duration::from_secs(5),
+        endless_kill: None,
+        socket_queue_bytes: 0,
+    };
     let node = Node::start(settings, Env::default()).unwrap();
     let files = Files::new(&[("lualib/loader.lua", ECHO)], &node.env).unwrap();
     let (sender, replies) = mpsc::channel();

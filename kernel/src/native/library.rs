@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,15 +22,31 @@ struct EntryPoints {
     signal: Option<unsafe extern "C" fn(*mut c_void, c_int)>,
 }
 
+/// The path that each pattern of `cpath` gives for `name`, or the pattern if it has no `?`.
+fn candidates<'a>(name: &'a str, cpath: &'a [u8]) -> impl Iterator<Item = Result<Vec<u8>, &'a [u8]>> {
+    cpath.split(|&byte| byte == b';').filter(|pattern| !pattern.is_empty()).map(|pattern| {
+        let mark = pattern.iter().position(|&byte| byte == b'?').ok_or(pattern)?;
+        Ok([&pattern[..mark], name.as_bytes(), &pattern[mark + 1..]].concat())
+    })
+}
+
+/// Whether the first library of that name on `cpath` lies outside any Skynet tree, and so is not the stock one.
+pub fn is_games_own(name: &str, cpath: &[u8]) -> bool {
+    let mut paths = candidates(name, cpath).flatten().map(|path| PathBuf::from(OsStr::from_bytes(&path)));
+    paths.find(|path| path.is_file()).is_some_and(|path| !path.with_file_name("../lualib/skynet.lua").is_file())
+}
+
 /// Loads the first library that a pattern of `cpath` gives for `name`. The error lists every attempt.
 pub fn load(name: &str, cpath: &[u8]) -> Result<Arc<dyn Module>, String> {
     let mut report = format!("no native module '{name}' on cpath");
-    for pattern in cpath.split(|&byte| byte == b';').filter(|pattern| !pattern.is_empty()) {
-        let Some(mark) = pattern.iter().position(|&byte| byte == b'?') else {
-            report += &format!("\n\t{}: the pattern has no '?'", pattern.escape_ascii());
-            continue;
+    for candidate in candidates(name, cpath) {
+        let path = match candidate {
+            Ok(path) => path,
+            Err(pattern) => {
+                report += &format!("\n\t{}: the pattern has no '?'", pattern.escape_ascii());
+                continue;
+            }
         };
-        let path = [&pattern[..mark], name.as_bytes(), &pattern[mark + 1..]].concat();
         // SAFETY: a library on the configured path is trusted as the executable is.
         match unsafe { Library::open(Some(OsStr::from_bytes(&path)), RTLD_NOW | RTLD_GLOBAL) } {
             Ok(library) => {

@@ -115,8 +115,8 @@ impl<J> RunQueue<J> {
         oldest
     }
 
-    /// Sleeps until there is a job. Gives none once `dismissed` is set and the thread is unparked.
-    pub fn wait(&self, dismissed: &AtomicBool, now_ns: impl Fn() -> u64) -> Option<J> {
+    /// Sleeps until there is a job. Gives none once `recalled` is set and the thread is unparked.
+    pub fn wait(&self, recalled: &AtomicBool, now_ns: impl Fn() -> u64) -> Option<J> {
         if let Some(job) = self.shared.lock().jobs.pop_front() {
             return Some(job);
         }
@@ -128,7 +128,7 @@ impl<J> RunQueue<J> {
         loop {
             let (leaving, watching) = self.update(|shared| {
                 job = job.take().or_else(|| shared.jobs.pop_front());
-                let leaving = job.is_some() || dismissed.load(Relaxed);
+                let leaving = job.is_some() || recalled.load(Relaxed);
                 let watching = shared.watcher.as_ref().is_some_and(is_me);
                 shared.sleepers.retain(|sleeper| !is_me(sleeper));
                 match (leaving, watching) {

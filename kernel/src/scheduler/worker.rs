@@ -3,7 +3,10 @@
 use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicU32,
+    Ordering::{Acquire, Relaxed, Release},
+};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -52,6 +55,8 @@ pub struct Worker {
 #[derive(Default)]
 struct Status {
     running: AtomicU32,
+    /// Makes the worker stop waiting for services, to end if it is dismissed and otherwise to tidy.
+    recalled: AtomicBool,
     dismissed: AtomicBool,
 }
 
@@ -74,6 +79,13 @@ impl Worker {
     /// Asks the thread to end when it next has nothing to do.
     pub fn dismiss(&self) {
         self.status.dismissed.store(true, Relaxed);
+        self.recall();
+    }
+
+    /// Has the thread run the modules' [`crate::Module::tidy`] when it next has nothing to do.
+    pub fn recall(&self) {
+        // Pairs with the swap in `work`, which must see a dismissal that came before.
+        self.status.recalled.store(true, Release);
         self.thread.thread().unpark();
     }
 
@@ -92,9 +104,20 @@ impl Worker {
 
 fn work(node: &Node, status: &Status, slot: Option<usize>) {
     SLOT.set(slot.map(|slot| (address_of(node), slot)));
+    loop {
+        serve_until_recalled(node, status, slot);
+        status.recalled.swap(false, Acquire);
+        if status.dismissed.load(Relaxed) {
+            return;
+        }
+        node.modules().iter().for_each(|module| module.tidy());
+    }
+}
+
+fn serve_until_recalled(node: &Node, status: &Status, slot: Option<usize>) {
     let queue = &node.run_queue;
     let mut next_rescue = Stamp(0);
-    while let Some(first) = queue.wait(&status.dismissed, || node.clock.now().0) {
+    while let Some(first) = queue.wait(&status.recalled, || node.clock.now().0) {
         NOW.set(node.clock.now());
         let mut slice_end = NOW.get() + SLICE;
         let mut next = Some(first);

@@ -64,6 +64,11 @@ impl Output {
         self.size
     }
 
+    /// The memory that it holds, which for many tiny writes is far more than their bytes.
+    pub fn weight(&self) -> usize {
+        self.size + (self.normal.len() + self.low.len()) * size_of::<Chunk>()
+    }
+
     /// Queues `data`, whose first `sent` bytes have gone already; that can only be if nothing was queued.
     pub fn push(&mut self, data: Data, sent: usize, priority: Priority, to: Option<SocketAddr>) {
         self.size += data.len() - sent;

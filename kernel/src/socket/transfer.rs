@@ -111,6 +111,18 @@ impl Connection<'_, '_> {
             _ => None,
         };
         let first = self.state.output.is_empty();
+        // Only what waits already counts, so that one write of any size can be made.
+        if self.state.output.weight() > self.node.settings.socket_queue_bytes {
+            if to.is_none() {
+                let cause = format!(
+                    "its peer is not reading, and over {} MiB wait",
+                    self.node.settings.socket_queue_bytes >> 20
+                );
+                self.node.log(self.state.owner, format!("socket {} is closed: {cause}", self.id));
+                self.fail(&io::Error::other(cause));
+            }
+            return false;
+        }
         let mut sent = 0;
         if first {
             match send(&mut self.state.io, &[IoSlice::new(&data)], to) {

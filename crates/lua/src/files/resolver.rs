@@ -16,6 +16,9 @@ use crate::vm::Code;
 /// Paths that start with this always mean built-in files.
 pub const BUILTIN_ROOT: &str = "skyloom:";
 
+/// The C modules in a tree's `luaclib/` that are built in here. They may be for another version of Lua.
+const STOCK_LIBRARIES: [&[u8]; 5] = [b"client.so", b"lpeg.so", b"ltls.so", b"md5.so", b"sproto.so"];
+
 /// Each file's path, such as `lualib/skynet.lua` or `service/launcher.lua`, and its text.
 pub type BuiltinFiles = &'static [(&'static str, &'static str)];
 
@@ -90,6 +93,12 @@ impl Resolver {
         match file_name(path) {
             // It needs Skynet's own executable, and Lua would try it for every `skynet.*` module.
             b"skynet.so" => return Source::Hidden,
+            name if STOCK_LIBRARIES.contains(&name) => {
+                let path = normalised(path);
+                let root = path.strip_suffix(name).and_then(|folder| folder.strip_suffix(b"luaclib/"));
+                let is_stock = root.is_some_and(|root| self.classify(service, root) == Root::FullTree);
+                return if is_stock { Source::Hidden } else { Source::Disk };
+            }
             name if !self.file_names.contains(name) => return Source::Disk,
             _ => {}
         }

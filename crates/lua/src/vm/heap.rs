@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use libmimalloc_sys::{mi_free, mi_malloc, mi_realloc};
+use libmimalloc_sys::{mi_collect, mi_free, mi_malloc, mi_realloc};
 use skyloom_kernel::Service;
 
 /// A heap is reported at this size, and then each time it has doubled.
@@ -52,6 +52,12 @@ impl Heap {
         }
         used <= limit
     }
+}
+
+/// mimalloc gives pages back only in passing, and only those of the calling thread, so an idle node would keep them.
+pub fn return_free_memory() {
+    // SAFETY: it has no preconditions.
+    unsafe { mi_collect(true) }
 }
 
 /// Lua's `lua_Alloc`.

@@ -15,7 +15,7 @@ mod traceback;
 
 pub use callbacks::{Function, Interruption, entry};
 pub use code::{Code, Key, STANDARD};
-pub use heap::Heap;
+pub use heap::{Heap, return_free_memory};
 pub use object::Object;
 pub use peek::{Peeked, RawTable};
 pub use push::Push;
