@@ -1,4 +1,4 @@
-.PHONY: run test lint bench native login endless
+.PHONY: run test lint bench fuzz native login endless
 
 # The text game of config.lua.
 run:
@@ -29,3 +29,10 @@ login:
 
 endless:
 	cargo run --release -- examples/endless/config.lua
+
+# Runs each parser's fuzz target for SECONDS; needs cargo-fuzz.
+SECONDS ?= 300
+fuzz:
+	for target in $$(cargo fuzz list --fuzz-dir .fuzz); do \
+	  cargo fuzz run --fuzz-dir .fuzz --sanitizer none $$target -- -max_total_time=$(SECONDS) || exit; \
+	done
