@@ -12,6 +12,8 @@ local services = {}
 ---@type table<integer, skyloom.Launch> those that have not yet started
 local launches = {}
 
+local count, note_count = 0, require "skyloom.private.ebb"()
+
 local commands = {}
 
 ---Answers the creator of `address`, if it is still waiting.
@@ -50,6 +52,7 @@ function commands.LAUNCH(...)
   local address = skynet.launch(line) or error(("cannot start %s; the log says why"):format(line), 0)
   local session = skynet.context()
   services[address], launches[address] = line, { respond = skynet.response(), session = session }
+  count = count + 1
   if not line:find "^snlua " then skynet.fork(watch_native, address) end
   return address
 end
@@ -77,14 +80,16 @@ end
 function commands.ERROR(problem)
   local _, address = skynet.context()
   settle(address, problem or "it reported an error")
-  services[address] = nil
+  commands.REMOVE(address, false)
 end
 
 ---@param address integer
 ---@param killed boolean
 function commands.REMOVE(address, killed)
   settle(address, killed and "it was killed" or nil)
-  services[address] = nil
+  if not services[address] then return end
+  services[address], count = nil, count - 1
+  note_count(count)
 end
 
 skynet.register_protocol {

@@ -53,7 +53,13 @@ function gateserver.start(handlers)
   local queue, options, opener
   ---The connections that count against `maxclient`.
   local counted, count = {}, 0
-  local events, requests = {}, {}
+  local events, requests, note_count = {}, {}, require "skyloom.private.ebb"()
+
+  ---@param id integer
+  local function uncount(id)
+    counted[id], count = nil, count - 1
+    note_count(count)
+  end
 
   function events.data(id, packet, size)
     if clients[id] then return on_message(id, packet, size) end
@@ -79,7 +85,7 @@ function gateserver.start(handlers)
 
   function events.close(id)
     if not counted[id] then return end
-    counted[id], count = nil, count - 1
+    uncount(id)
     if clients[id] then clients[id] = false end
     if handlers.disconnect then handlers.disconnect(id) end
   end
@@ -87,7 +93,7 @@ function gateserver.start(handlers)
   function events.error(id, text)
     clients[id] = nil
     if not handlers.error or not counted[id] then return events.close(id) end
-    counted[id], count = nil, count - 1
+    uncount(id)
     handlers.error(id, text)
   end
 
