@@ -6,7 +6,7 @@ local netpack = require "skynet.netpack"
 ---@class snax.GateHandlers each runs in a coroutine, and may block
 ---@field connect fun(id: integer, address: string)
 ---@field message fun(id: integer, packet: lightuserdata, size: integer) must free the packet or pass it on
----@field open? fun(source: integer, options: snax.GateOptions): ... its results answer the "open" request
+---@field open? fun(source: integer, options: snax.GateOptions): any its results answer the "open" request
 ---@field disconnect? fun(id: integer) `closeclient` is still needed afterwards
 ---@field error? fun(id: integer, text: string) the connection is gone; without this, `disconnect` is called
 ---@field warning? fun(id: integer, kib: integer)
@@ -109,6 +109,7 @@ function gateserver.start(handlers)
   end
 
   ---Blocks.
+  ---@return any ...
   function requests.open(source, given)
     if listener then error("the gate is open already", 0) end
     listener = driver.listen(given.address or "0.0.0.0", given.port, given.backlog)

@@ -80,7 +80,7 @@ local function serve_logins(options)
     local answer, problem = admit(id)
     socket.write(id, answer .. "\n")
     -- The problem may quote the client's token, so it is escaped onto one line.
-    if problem then skynet.error(("login from %s: %s: %s"):format(address, answer, tostring(problem):gsub("%c", "?"))) end
+    if problem then skynet.error("login from", address, answer .. ":", (tostring(problem):gsub("%c", "?"))) end
   end)
   skynet.error(("the login server listens on %s:%d"):format(ip, port))
 end
@@ -88,7 +88,7 @@ end
 ---Starts the service.
 ---@param options snax.LoginOptions
 return function(options)
-  if not options.auth_handler or not options.login_handler or not tonumber(options.port) or (options.instance or 1) < 1 then
+  if not (options.auth_handler and options.login_handler and tonumber(options.port)) or options.instance == 0 then
     error("a login server needs a port, an auth_handler, a login_handler and at least one instance", 2)
   end
   local name = "." .. (options.name or "login")
