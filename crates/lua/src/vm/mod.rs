@@ -3,7 +3,9 @@
 mod buffer;
 mod callbacks;
 mod code;
+mod fields;
 mod heap;
+mod lend;
 mod object;
 mod peek;
 mod push;
@@ -15,6 +17,7 @@ mod traceback;
 
 pub use callbacks::{Function, Interruption, entry};
 pub use code::{Code, Key, STANDARD};
+pub use fields::{Fields, Name};
 pub use heap::{Heap, return_free_memory};
 pub use object::Object;
 pub use peek::{Peeked, RawTable};

@@ -151,6 +151,20 @@ impl Stack {
         (converted != 0).then_some(value)
     }
 
+    /// A number, or a string that is one.
+    #[inline]
+    pub fn number(self, index: i32) -> Option<f64> {
+        let mut converted = 0;
+        let value = api!(self.ffi::lua_tonumberx(index, &mut converted));
+        (converted != 0).then_some(value)
+    }
+
+    /// The address that a light userdata holds.
+    #[inline]
+    pub fn address(self, index: i32) -> Option<usize> {
+        (self.type_of(index) == Type::Pointer).then(|| api!(self.ffi::lua_touserdata(index)).addr())
+    }
+
     /// A string, but not a number. It never raises.
     #[inline]
     pub fn bytes<'a>(self, index: i32) -> Option<&'a [u8]> {
