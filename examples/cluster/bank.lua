@@ -1,0 +1,29 @@
+-- The node that keeps the gold. Other nodes know this service as "@vault".
+local skynet = require "skynet"
+local cluster = require "skynet.cluster"
+
+---@type table<string, integer>
+local gold = {}
+local commands = {}
+
+---@param player string
+---@param amount integer negative to withdraw
+---@return integer balance
+function commands.deposit(player, amount)
+  local balance = (gold[player] or 0) + amount
+  if balance < 0 then error(("%s is %d gold short"):format(player, -balance), 0) end
+  gold[player] = balance
+  return balance
+end
+
+---Blocks for a minute.
+function commands.audit()
+  skynet.sleep(6000)
+end
+
+skynet.start(function()
+  skynet.dispatch("lua", function(_, _, name, ...) skynet.retpack(commands[name](...)) end)
+  cluster.register "vault"
+  cluster.reload { bank = skynet.getenv "bank_address" }
+  cluster.open "bank"
+end)
