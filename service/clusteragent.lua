@@ -10,6 +10,8 @@ local wire = require "skyloom.private.cluster.wire"
 local send, write_response, LUA = core.send, wire.write_response, skynet.PTYPE_LUA
 
 local MAX_UNANSWERED <const> = 1 << 20
+---Unpacking can take far more memory than its input.
+local MAX_QUERY_BYTES <const> = 4096
 local AT <const> = ("@"):byte()
 ---Each begins with Skynet's words.
 local REFUSALS <const> = {
@@ -39,7 +41,7 @@ end
 ---@param session integer
 ---@param payload string
 local function answer_query(session, payload)
-  local is_sound, name = pcall(skynet.unpack, payload)
+  local is_sound, name = pcall(skynet.unpack, payload:sub(1, MAX_QUERY_BYTES))
   local address = is_sound and type(name) == "string" and registered["@" .. name]
   if address then respond(session, true, skynet.packstring(address)) else respond(session, false, "name not found") end
 end
