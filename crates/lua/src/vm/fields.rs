@@ -19,7 +19,7 @@ unsafe extern "C-unwind" {
     fn sky_setcounted(state: *mut lua_State) -> usize;
 }
 
-/// A field's name that every VM can use without hashing or allocating it. It may be made at any time, and is never freed.
+/// A field's name that every VM can use without hashing or allocating it. It may be made at any time, and stays.
 pub struct Name {
     text: &'static str,
     shared: Option<Key>,

@@ -1,4 +1,4 @@
-//! `skynet.crypt` and `md5`. Shipped game clients compute the same things, so every result matches Skynet's bit for bit.
+//! `skynet.crypt` and `md5`. Shipped game clients compute the same things, so every result matches Skynet's.
 
 mod ciphers;
 mod handshake;
@@ -49,6 +49,7 @@ static MD5: Library = Library {
 #[cfg(test)]
 mod tests {
     use base64::prelude::*;
+    use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -74,7 +75,7 @@ mod tests {
         }
 
         #[test]
-        fn the_md5_cipher_round_trips(key: Vec<u8>, plain: Vec<u8>, seed in prop::collection::vec(any::<u8>(), 0..=16)) {
+        fn the_md5_cipher_round_trips(key: Vec<u8>, plain: Vec<u8>, seed in vec(any::<u8>(), 0..=16)) {
             let secret = written(|out| ciphers::md5_encrypt(&key, &seed, &plain, out));
             let mut back = Vec::new();
             prop_assert_eq!(ciphers::md5_decrypt(&key, &secret, &mut back), Ok(()));

@@ -1,5 +1,5 @@
-//! The part of the encoding that needs no schema. A struct is a count, that many 16-bit slots, and a block for each slot
-//! that is zero. An odd slot passes over absent tags, and any other holds a small number itself.
+//! The part of the encoding that needs no schema. A struct is a count, that many 16-bit slots, and a block for each
+//! slot that is zero. An odd slot passes over absent tags, and any other holds a small number itself.
 
 use std::fmt;
 
