@@ -6,7 +6,7 @@ local netpack = require "skynet.netpack"
 ---@class snax.GateHandlers each runs in a coroutine, and may block
 ---@field connect fun(id: integer, address: string)
 ---@field message fun(id: integer, packet: lightuserdata, size: integer) must free the packet or pass it on
----@field open? fun(source: integer, options: snax.GateOptions): any its results answer the "open" request
+---@field open? function takes the source and the snax.GateOptions; its results answer the "open" request
 ---@field disconnect? fun(id: integer) `closeclient` is still needed afterwards
 ---@field error? fun(id: integer, text: string) the connection is gone; without this, `disconnect` is called
 ---@field warning? fun(id: integer, kib: integer)
@@ -133,9 +133,11 @@ function gateserver.start(handlers)
     end,
   }
   skynet.dispatch("lua", function(_, source, name, ...)
-    if requests[name] then return skynet.retpack(requests[name](source, ...)) end
-    if not handlers.command then error(("unknown command %s"):format(name), 0) end
-    skynet.retpack(handlers.command(name, source, ...))
+    if requests[name] then
+      skynet.retpack(requests[name](source, ...))
+    else
+      skynet.retpack((handlers.command or error(("unknown command %s"):format(name), 0))(name, source, ...))
+    end
   end)
   if not handlers.embed then skynet.start(function() end) end
 end
