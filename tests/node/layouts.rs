@@ -23,13 +23,14 @@ fn with_full_tree(game: Folder) -> Folder {
         "lualib/skynet/queue.lua",
         "service/launcher.lua",
         "luaclib/skynet.so",
+        "luaclib/client.so",
     ];
     files.into_iter().fold(game, |game, file| game.with(&format!("skynet/{file}"), POISON))
 }
 
 #[test]
 fn a_full_tree_keeps_only_the_files_that_are_not_stock() {
-    let body = "print(require 'extra') print((select(2, pcall(require, 'skynet.absent')):match 'not found'))";
+    let body = "require 'client.crypt' print(require 'extra') print((select(2, pcall(require, 'skynet.absent')):match 'not found'))";
     let ended = with_full_tree(game("", body)).with("skynet/lualib/extra.lua", "return 'from the tree'").run();
     ended.expect(0, &["queue works", "from the tree", "not found"]);
     assert_eq!(ended.output.matches("is a Skynet tree").count(), 1, "{}", ended.output);

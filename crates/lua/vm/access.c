@@ -5,6 +5,7 @@
 #include "lua.h"
 
 #include "lapi.h"
+#include "ldebug.h"
 #include "lgc.h"
 #include "ltable.h"
 #include "lvm.h"
@@ -82,6 +83,18 @@ void sky_pushtable (lua_State *L, Table *table) {
   api_incr_top(L);
 }
 
+/* How many keys follow this one in its chain. Lua hashes numbers predictably, so a peer could make that long. */
+size_t sky_collisions (Table *table, const TValue *key) {
+  const Node *node = nodefromval(luaH_get(table, key));
+  size_t count = 0;
+  if ((uintptr_t)node - (uintptr_t)table->node >= sizenode(table) * sizeof *node) return 0;  /* absent, or an item */
+  for (; gnext(node) != 0; node += gnext(node)) count++;
+  return count;
+}
+
+/* Past this, filling a table would take quadratic time. */
+#define MAXCOLLISIONS 4096
+
 /* Pops 'count' keys and values into the table below them. An empty table grows once, not at every doubling. */
 void sky_setpairs (lua_State *L, int count) {
   Table *table = hvalue(s2v(L->top.p - 2 * count - 1));
@@ -89,6 +102,8 @@ void sky_setpairs (lua_State *L, int count) {
   for (int i = 2 * count; i > 0; i -= 2) {
     luaH_set(L, table, s2v(L->top.p - i), s2v(L->top.p - i + 1));
     luaC_barrierback(L, obj2gco(table), s2v(L->top.p - i + 1));
+    if (l_unlikely(sizenode(table) > MAXCOLLISIONS) && sky_collisions(table, s2v(L->top.p - i)) > MAXCOLLISIONS)
+      luaG_runerror(L, "Invalid serialize stream: over %d keys of a table have one hash", MAXCOLLISIONS);
   }
   invalidateTMcache(table);
   L->top.p -= 2 * count;

@@ -33,11 +33,6 @@ void sky_setfield (lua_State *L, TString *name) {
 size_t sky_setcounted (lua_State *L) {
   Table *table = hvalue(s2v(L->top.p - 3));
   TValue key = *s2v(L->top.p - 2);
-  const TValue *found;
-  size_t count = 0;
   lua_rawset(L, -3);
-  found = luaH_get(table, &key);
-  if (isabstkey(found) || luaH_realasize(table) > 0) return 0;
-  for (const Node *node = nodefromval(found); gnext(node) != 0; node += gnext(node)) count++;
-  return count;
+  return sky_collisions(table, &key);
 }

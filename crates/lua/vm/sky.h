@@ -74,6 +74,10 @@ static inline TString *sky_findshared (const char *text, size_t size, unsigned h
   }
 }
 
+/* ---- Tables ---- */
+
+SKY_PRIVATE size_t sky_collisions (Table *table, const TValue *key);
+
 /* ---- Libraries ---- */
 
 SKY_PRIVATE void sky_rememberlibrary (lua_State *L, const void *library);

@@ -1,4 +1,4 @@
--- case: a wrong size raises, and the message in hand can be passed on or trashed without being freed twice
+-- case: a wrong size or colliding keys raise, and the message in hand can be passed on or trashed without being freed twice
 local skynet = require "skynet"
 local check = require "check"
 
@@ -13,6 +13,12 @@ check.case(function()
   end
   check.eq(skynet.unpack(message, size), "value", "a refused send leaves the buffer")
   skynet.trash(message, size)
+
+  -- Multiples of this fall in one chain of Lua's tables of 8,192 and 16,384 slots.
+  local colliding, spread = { "\6" }, {}
+  for i = 1, 12000 do colliding[i + 1], spread[i << 32] = skynet.packstring(i * 8191 * 16383, true), true end
+  check.ok(check.fails(skynet.unpack, table.concat(colliding) .. "\0"):find "have one hash")
+  check.eq(skynet.unpack(skynet.packstring(spread)), spread)
 
   skynet.dispatch("raw", function(_, _, bytes, length)
     skynet.trash(bytes, length)

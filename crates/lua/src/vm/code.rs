@@ -77,7 +77,7 @@ fn with_scratch_state<R>(work: impl FnOnce(Stack) -> R) -> Option<R> {
     }
 }
 
-/// A short string that was shared before any service started, so that no VM has a copy of its own.
+/// A shared short string. One that is made after services have started needs [`Stack::fields`] before it is used.
 #[derive(Clone, Copy)]
 pub struct Key(usize);
 
