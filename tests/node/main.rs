@@ -6,6 +6,7 @@ mod layouts;
 mod process;
 #[path = "../support/mod.rs"]
 mod support;
+mod websocket;
 
 /// A start service that runs `body` and stops the node.
 fn service(body: &str) -> String {

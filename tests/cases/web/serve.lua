@@ -1,0 +1,65 @@
+-- case: httpd.serve keeps a connection for pipelined requests, and ends it when the client, a fault or time says so
+-- config: lua_path = lua_path .. ";" .. casedir .. "/../../conformance/web/?.lua"
+-- log: HTTP handler failed: .*no such shop
+local skynet = require "skynet"
+local socket = require "skynet.socket"
+local httpd = require "http.httpd"
+local check = require "check"
+local web = require "web"
+
+local function handler(url, method, _, body)
+  if url == "/raise" then error "no such shop" end
+  if url == "/split" then return 302, "", { Location = "/\r\nSet-Cookie: a=1" } end
+  if url == "/none" then return 204 end
+  if url == "/last" then return 200, "", { Connection = "close" } end
+  if url == "/pieces" then return 200, ("ab"):gmatch "." end
+  return 200, method .. body
+end
+
+check.case(function()
+  local address = web.listen(function(fd) httpd.serve(fd, handler, { limit = 10 }) end)
+  local function exchange(text)
+    local fd = socket.open(address)
+    socket.write(fd, text)
+    local _, answer = web.attempt("the server closes", socket.readall, fd)
+    socket.close(fd)
+    return answer
+  end
+  local function get(url) return ("GET %s HTTP/1.1\r\n\r\n"):format(url) end
+  local OK, CLOSE = "HTTP/1.1 200 OK\r\n", "connection: close\r\n"
+  local GOT, LAST = OK .. "content-length: 3\r\n\r\nGET", OK .. "Connection: close\r\ncontent-length: 0\r\n\r\n"
+
+  check.eq(exchange(get "/":rep(3000) .. get "/last" .. get "/"), GOT:rep(3000) .. LAST)
+  check.eq(exchange("PUT / HTTP/1.1\r\nContent-Length: 2\r\n\r\nhi\r\n" ..
+    "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n!\r\n0\r\n\r\n" ..
+    "HEAD / HTTP/1.1\r\n\r\n" .. get "/none" .. get "/pieces" .. "GET / HTTP/1.1\r\nConnection: Close\r\n\r\n"),
+    OK .. "content-length: 5\r\n\r\nPUThi" .. OK .. "content-length: 4\r\n\r\nPUT!" ..
+    OK .. "content-length: 4\r\n\r\n" .. "HTTP/1.1 204 No Content\r\n\r\n" ..
+    OK .. "transfer-encoding: chunked\r\n\r\n1\r\na\r\n1\r\nb\r\n0\r\n\r\n" ..
+    OK .. CLOSE .. "content-length: 3\r\n\r\nGET")
+  check.eq(exchange "GET /pieces HTTP/1.0\r\n\r\n", OK .. CLOSE .. "\r\nab")
+
+  local function refusal(status) return "HTTP/1.1 " .. status .. "\r\n" .. CLOSE .. "content-length: 0\r\n\r\n" end
+  check.eq(exchange(get "/" .. get "/raise" .. get "/"), GOT .. refusal "500 Internal Server Error")
+  check.eq(exchange(get "/split"), refusal "500 Internal Server Error")
+  check.eq(exchange "PUT / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 11\r\n\r\n",
+    refusal "413 Content Too Large", "a body that will be refused is not asked for")
+  check.eq(exchange "PUT / HTTP/1.1\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
+    refusal "400 Bad Request")
+
+  local fd = socket.open(address)
+  socket.write(fd, "PUT / HTTP/1.1\r\nExpect: 100-Continue\r\nContent-Length: 1\r\n\r\n")
+  check.eq(socket.readline(fd, "\r\n\r\n"), "HTTP/1.1 100 Continue")
+  socket.write(fd, "?")
+  check.eq(socket.readline(fd, "PUT?"), OK .. "content-length: 4\r\n\r\n")
+  socket.close(fd)
+
+  fd = socket.open(web.listen(function(id) httpd.serve(id, handler, { timeout = 20 }) end))
+  check.eventually(function()
+    socket.write(fd, "G")
+    skynet.sleep(1)
+    return socket.disconnected(fd)
+  end, "a request that trickles in is cut off")
+  socket.close(fd)
+  check.eventually(function() return web.connections() == 0 end, "all released")
+end)
