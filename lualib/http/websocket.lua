@@ -94,7 +94,7 @@ local websocket = {}
 ---@field message? fun(id: integer, data: string, kind: "text"|"binary")
 ---@field ping? fun(id: integer)
 ---@field pong? fun(id: integer)
----@field close? fun(id: integer, code?: integer, reason?: string) either side has closed it
+---@field close? fun(id: integer, code?: integer, reason?: string) either side closed it, or it was refused
 ---@field error? fun(id: integer, error: any) it was lost, timed out or broke the protocol
 ---@field warning? fun(connection: { id: integer }, kib: integer) as for `socket.warning`
 
@@ -150,13 +150,12 @@ end
 local function conclude(connection, handler, ok, ...)
   local id, problem = connection.id, ...
   if ok then return notify(handler.close, id, ...) end
-  if problem == Link.socket_error then
-    if connection.link.closed then return notify(handler.close, id) end
-    return notify(handler.error, id, problem)
-  end
-  if connection.broken then notify(handler.error, id, problem) end
-  connection:say_goodbye(string.pack(">I2", INTERNAL_ERROR))
-  error(problem, 0)
+  local lost = problem == Link.socket_error
+  if problem == handshake.refused or lost and connection.link.closed then return notify(handler.close, id) end
+  if not lost then connection:say_goodbye(string.pack(">I2", INTERNAL_ERROR)) end
+  connection.link:close()
+  if lost or connection.broken then notify(handler.error, id, problem) end
+  if not lost then error(problem, 0) end
 end
 
 ---@param problem any
@@ -171,7 +170,7 @@ end
 ---@param scheme? "ws"|"wss" "wss" uses the config's `certfile` and `keyfile`
 ---@param addr? string for `addrinfo`
 ---@param options? websocket.Options
----@return boolean ok false if the handshake was refused, the client broke the protocol, or a callback raised
+---@return boolean ok false if the client sent a bad frame, or a callback raised
 ---@return any error
 function websocket.accept(id, handler, scheme, addr, options)
   options = options or {}
@@ -267,7 +266,8 @@ end
 ---@param id integer
 ---@return boolean
 function websocket.is_close(id)
-  return connections[id] == nil
+  local connection = connections[id]
+  return not connection or connection.link.closed == true
 end
 
 ---@param id integer

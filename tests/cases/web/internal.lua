@@ -25,7 +25,8 @@ check.case(function()
   check.eq(internal.response(ask()), "four+five")
   check.eq(sent, "POST /buy HTTP/1.1\r\nHost: shop\r\ncontent-length: 3\r\n\r\ngem")
   local stream = internal.response_stream(ask())
-  check.eq({ stream.status, stream(), stream(), stream() }, { 201, "four", "+five" })
+  check.ok(select(2, stream()) == stream)
+  check.eq({ stream.status, stream(), stream() }, { 201, "+five" })
 
   local values = url.parse_query(("k=v&"):rep(100000) .. "k=last").k
   check.eq({ #values, values[100001] }, { 100001, "last" })

@@ -10,6 +10,7 @@ local web = require "web"
 local function handler(url, method, _, body)
   if url == "/raise" then error "no such shop" end
   if url == "/split" then return 302, "", { Location = "/\r\nSet-Cookie: a=1" } end
+  if url:find "^/echo" then return 200, url end
   if url == "/none" then return 204 end
   if url == "/last" then return 200, "", { Connection = "close" } end
   if url == "/pieces" then return 200, ("ab"):gmatch "." end
@@ -38,6 +39,9 @@ check.case(function()
     OK .. "transfer-encoding: chunked\r\n\r\n1\r\na\r\n1\r\nb\r\n0\r\n\r\n" ..
     OK .. CLOSE .. "content-length: 3\r\n\r\nGET")
   check.eq(exchange "GET /pieces HTTP/1.0\r\n\r\n", OK .. CLOSE .. "\r\nab")
+  check.eq(exchange("GET /echo \xff\xb0 HTTP/1.0\r\nCookie: " .. ("c"):rep(30000) .. "\r\n\r\n"),
+    OK .. CLOSE .. "content-length: 8\r\n\r\n/echo \xff\xb0", "what Skynet serves, though it is not standard")
+  check.eq(exchange(get "/echo\rX: 1"), "")
 
   local function refusal(status) return "HTTP/1.1 " .. status .. "\r\n" .. CLOSE .. "content-length: 0\r\n\r\n" end
   check.eq(exchange(get "/" .. get "/raise" .. get "/"), GOT .. refusal "500 Internal Server Error")

@@ -18,7 +18,7 @@ check.case(function()
       websocket.write(id, websocket.protocol(id) or "none")
     end,
     close = function() ended = "close" end,
-    error = function(_, problem) ended = tostring(problem) end,
+    error = function(id, problem) ended = websocket.is_close(id) and tostring(problem) end,
   }
   local function server(options)
     return "ws://" .. web.listen(function(fd) result = { websocket.accept(fd, handler, "ws", nil, options) } end)
@@ -41,7 +41,7 @@ check.case(function()
   check.eq({ ok, told:match "[^\n]*" }, { false, "bad WebSocket frame: a message passes its limit" })
 
   check.ok(check.fails(websocket.connect, address, { ["Sec-WebSocket-Protocol"] = "chat" }):find "refused with 400")
-  check.ok(select(3, outcome()):find "none of the subprotocols")
+  check.eq({ outcome() }, { true, "close" })
 
   id = websocket.connect(address)
   websocket.write(id, "raise")

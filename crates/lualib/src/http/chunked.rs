@@ -19,12 +19,12 @@ enum Expecting {
     Nothing,
 }
 
-/// Why [`Decoder::decode`] stopped.
+/// At the end of what [`Decoder::decode`] stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    InputEnd,
-    ChunkEnd,
-    BodyEnd,
+pub enum End {
+    Input,
+    Chunk,
+    Body,
 }
 
 #[derive(Default)]
@@ -47,11 +47,11 @@ impl Decoder {
     }
 
     /// Consumes at most one chunk of `input`, and appends its data to `out`.
-    pub fn decode(&mut self, input: &mut &[u8], out: &mut Vec<u8>) -> Result<Stop, Fault> {
+    pub fn decode(&mut self, input: &mut &[u8], out: &mut Vec<u8>) -> Result<End, Fault> {
         loop {
             match self.expecting {
-                Expecting::Nothing => return Ok(Stop::BodyEnd),
-                _ if input.is_empty() => return Ok(Stop::InputEnd),
+                Expecting::Nothing => return Ok(End::Body),
+                _ if input.is_empty() => return Ok(End::Input),
                 Expecting::Size => {
                     if self.take_line(input, MAX_SIZE_LINE, Fault::Chunk)? {
                         self.expecting = self.begin_chunk()?;
@@ -63,7 +63,7 @@ impl Decoder {
                     *input = rest;
                     if data.len() == left {
                         self.expecting = Expecting::DataEnd;
-                        return Ok(Stop::ChunkEnd);
+                        return Ok(End::Chunk);
                     }
                     self.expecting = Expecting::Data(left - data.len());
                 }

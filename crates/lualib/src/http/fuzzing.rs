@@ -1,7 +1,7 @@
 //! Invariants that hold for any bytes.
 
 use super::Fault;
-use super::chunked::{Decoder, Stop};
+use super::chunked::{Decoder, End};
 
 const LIMIT: usize = 4096;
 
@@ -18,9 +18,9 @@ fn decode(wire: &[u8], step: usize, limit: usize) -> (Vec<u8>, Outcome) {
         given += input.len();
         loop {
             match decoder.decode(&mut input, &mut body) {
-                Ok(Stop::ChunkEnd) => {}
-                Ok(Stop::InputEnd) => break assert!(input.is_empty()),
-                Ok(Stop::BodyEnd) => {
+                Ok(End::Chunk) => {}
+                Ok(End::Input) => break assert!(input.is_empty()),
+                Ok(End::Body) => {
                     let (trailer, consumed) = (decoder.trailer().to_vec(), given - input.len());
                     return (body, Outcome::Finished { trailer, consumed });
                 }

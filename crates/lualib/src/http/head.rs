@@ -1,7 +1,9 @@
 //! What `httparse` leaves to its caller: where a head ends, folded lines, and how the body is delimited.
 
+use std::ops::Range;
+
 use httparse::Header;
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Fault;
 
@@ -38,6 +40,15 @@ pub fn unfold(head: &[u8], out: &mut Vec<u8>) {
         }
         out.extend_from_slice(line.strip_prefix(b"\t").unwrap_or(line));
     }
+}
+
+/// Where a request's target lies in its head. Some game clients leave spaces, or text that is not UTF-8, unescaped in
+/// it. Skynet serves them, and `httparse` does not.
+pub fn loose_target(head: &[u8]) -> Option<Range<usize>> {
+    let skipped = head.len() - head.trim_ascii_start().len();
+    let line = &head[skipped..][..memchr(b'\n', &head[skipped..])?];
+    let target = skipped + memchr(b' ', line)? + 1..skipped + memrchr(b' ', line)?;
+    (!target.is_empty() && !head[target.clone()].iter().any(u8::is_ascii_control)).then_some(target)
 }
 
 /// Says what is wrong with a head that `httparse` refused.

@@ -7,11 +7,12 @@ use std::mem::MaybeUninit;
 use httparse::{EMPTY_HEADER, Header, ParserConfig, Request, Response, Status};
 use skyloom_lua::{Object, Stack, Type};
 
-use super::chunked::{Decoder, Stop};
+use super::chunked::{Decoder, End};
 use super::head::{self, Framing};
 use super::{Fault, repeated};
 
-const MAX_REQUEST_HEAD: usize = 8 << 10;
+/// Skynet's limit is 8 KiB, but it takes a larger head that arrives in one piece.
+const MAX_REQUEST_HEAD: usize = 32 << 10;
 const MAX_RESPONSE_HEAD: usize = 64 << 10;
 const MAX_FIELDS: usize = 256;
 
@@ -24,11 +25,18 @@ fn unfolded<'a>(stack: Stack, text: &[u8]) -> &'a [u8] {
     stack.check_bytes(-1)
 }
 
-/// The head in the first argument, and what follows it.
-fn split<'a>(stack: Stack, limit: usize) -> Result<Option<(&'a [u8], &'a [u8])>, Fault> {
+struct Message<'a> {
+    head: &'a [u8],
+    rest: &'a [u8],
+}
+
+/// Splits the first argument after its head.
+fn split<'a>(stack: Stack, limit: usize) -> Result<Option<Message<'a>>, Fault> {
     let input = stack.check_bytes(1);
-    Ok(head::find(input, limit)?
-        .map(|head| (if head.folded { unfolded(stack, head.bytes) } else { head.bytes }, &input[head.bytes.len()..])))
+    Ok(head::find(input, limit)?.map(|head| Message {
+        head: if head.folded { unfolded(stack, head.bytes) } else { head.bytes },
+        rest: &input[head.bytes.len()..],
+    }))
 }
 
 fn expect_complete(head: &[u8], outcome: httparse::Result<usize>) -> Result<(), Fault> {
@@ -59,19 +67,32 @@ fn push_common(stack: Stack, fields: &[Header], rest: &[u8], version: Option<u8>
     Ok(2 + stack.push((rest, version.map(i32::from))))
 }
 
+/// `target` replaces the one in the head.
+fn push_request(stack: Stack, head: &[u8], rest: &[u8], target: Option<&[u8]>) -> Result<i32, Fault> {
+    let mut fields = [const { MaybeUninit::uninit() }; MAX_FIELDS];
+    let mut request = Request::new(&mut []);
+    expect_complete(head, request.parse_with_uninit_headers(head, &mut fields))?;
+    let target = target.or(request.path.map(str::as_bytes));
+    Ok(push_common(stack, request.headers, rest, request.version)? + stack.push((request.method, target)))
+}
+
 pub fn request(stack: Stack) -> i32 {
     or_refusal(stack, || {
-        let Some((head, rest)) = split(stack, MAX_REQUEST_HEAD)? else { return Ok(0) };
-        let mut fields = [const { MaybeUninit::uninit() }; MAX_FIELDS];
-        let mut request = Request::new(&mut []);
-        expect_complete(head, request.parse_with_uninit_headers(head, &mut fields))?;
-        Ok(push_common(stack, request.headers, rest, request.version)? + stack.push((request.method, request.path)))
+        let Some(Message { head, rest }) = split(stack, MAX_REQUEST_HEAD)? else { return Ok(0) };
+        match push_request(stack, head, rest, None) {
+            Err(Fault::StartLine) => {
+                let target = head::loose_target(head).ok_or(Fault::StartLine)?;
+                stack.push_with(|out| *out = [&head[..target.start], b"/", &head[target.end..]].concat());
+                push_request(stack, stack.check_bytes(-1), rest, Some(&head[target]))
+            }
+            outcome => outcome,
+        }
     })
 }
 
 pub fn response(stack: Stack) -> i32 {
     or_refusal(stack, || {
-        let Some((head, rest)) = split(stack, MAX_RESPONSE_HEAD)? else { return Ok(0) };
+        let Some(Message { head, rest }) = split(stack, MAX_RESPONSE_HEAD)? else { return Ok(0) };
         let mut fields = [const { MaybeUninit::uninit() }; MAX_FIELDS];
         let (mut response, mut lenient) = (Response::new(&mut []), ParserConfig::default());
         lenient.allow_spaces_after_header_name_in_responses(true);
@@ -109,11 +130,11 @@ pub fn dechunker(stack: Stack) -> i32 {
 pub fn dechunk(stack: Stack) -> i32 {
     let (decoder, whole, by_chunk) = (stack.check_object::<Decoder>(1), stack.check_bytes(2), stack.is_true(4));
     let mut input = whole.get(stack.check_fits::<usize>(3)..).unwrap_or_default();
-    let mut stop = Ok(Stop::InputEnd);
+    let mut stop = Ok(End::Input);
     stack.push_with(|out| {
         decoder.with(|decoder| {
             stop = decoder.decode(&mut input, out);
-            while stop == Ok(Stop::ChunkEnd) && !by_chunk {
+            while stop == Ok(End::Chunk) && !by_chunk {
                 stop = decoder.decode(&mut input, out);
             }
         })
@@ -121,9 +142,9 @@ pub fn dechunk(stack: Stack) -> i32 {
     stack.push(whole.len() - input.len());
     or_refusal(stack, || {
         Ok(2 + match stop? {
-            Stop::InputEnd => 0,
-            Stop::ChunkEnd => stack.push(true),
-            Stop::BodyEnd => stack.push_with(|out| decoder.with(|decoder| out.extend_from_slice(decoder.trailer()))),
+            End::Input => 0,
+            End::Chunk => stack.push(true),
+            End::Body => stack.push_with(|out| decoder.with(|decoder| out.extend_from_slice(decoder.trailer()))),
         })
     })
 }

@@ -96,10 +96,11 @@ Stream.__close = Stream.close
 
 ---Blocks for the next piece of the body. The end, or a failure, closes the stream.
 ---@return string? piece nil after the last
+---@return http.Stream? self
 function Stream:padding()
   if not self.connected then return nil end
   local ok, piece, _, cause = pcall(self.pieces)
-  if ok and piece then return piece end
+  if ok and piece then return piece, self end
   finish(self, ok and piece == nil)
   if not ok then error(piece, 0) end
   if cause then refuse(cause) end

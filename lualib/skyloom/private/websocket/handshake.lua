@@ -14,13 +14,16 @@ local UPGRADE <const> = "Upgrade: websocket\r\nConnection: Upgrade\r\n"
 
 local handshake = {}
 
----Answers with the cause, and raises it.
+---Raised once a client has been told why it is refused.
+handshake.refused = {}
+
+---Answers with the cause, and raises `handshake.refused`.
 ---@param link http.Link
 ---@param status integer
 ---@param cause string
 local function refuse(link, status, cause)
   link:send(http.response(status, "Connection: close\r\nSec-WebSocket-Version: 13\r\n", cause))
-  error(("WebSocket handshake refused with %d: %s"):format(status, cause), 0)
+  error(handshake.refused)
 end
 
 ---Blocks for a client's request. Raises if it is malformed.
