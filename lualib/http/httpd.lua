@@ -56,13 +56,20 @@ function httpd.read_request(read, limit)
   return status, url, method, header, body
 end
 
+---A body may be `socket.read` in a wrapper, which ends with false and must not get a loop's arguments.
+---@param pieces fun(): string?
+---@return fun(): string?
+local function until_false(pieces)
+  return function() return pieces() or nil end
+end
+
 ---@param write http.Write
 ---@param status integer
 ---@param lines string
 ---@param pieces fun(): string?
 local function write_chunked(write, status, lines, pieces)
   write(response(status, lines .. "transfer-encoding: chunked\r\n"))
-  for piece in pieces do
+  for piece in until_false(pieces) do
     if piece ~= "" then write(("%x\r\n"):format(#piece) .. piece .. "\r\n") end
   end
   write "0\r\n\r\n"
@@ -121,7 +128,7 @@ local function answer(write, handler, url, method, header, content, version)
     write_chunked(write, status, lines, body)
   else
     write(response(status, lines))
-    for piece in body do write(piece) end
+    for piece in until_false(body) do write(piece) end
   end
   return persistent and not fields.lists(connection, "close")
 end

@@ -13,7 +13,10 @@ local function handler(url, method, _, body)
   if url:find "^/echo" then return 200, url end
   if url == "/none" then return 204 end
   if url == "/last" then return 200, "", { Connection = "close" } end
-  if url == "/pieces" then return 200, ("ab"):gmatch "." end
+  if url == "/pieces" then
+    local pieces = { "a", "b", false }
+    return 200, function() return table.remove(pieces, 1) end
+  end
   return 200, method .. body
 end
 
