@@ -1,4 +1,4 @@
--- case: a wrong size or colliding keys raise, and the message in hand can be passed on or trashed without being freed twice
+-- case: a wrong size or colliding keys raise, and passing on or trashing the message in hand does not free it twice
 local skynet = require "skynet"
 local check = require "check"
 
