@@ -1,17 +1,25 @@
 -- The stock gate. It reports connections to a watchdog, and sends their packets there or to an agent.
 local skynet = require "skynet"
 local core = require "skynet.core"
+local driver = require "skynet.socketdriver"
+local host = require "skyloom.private.host"
 local gateserver = require "snax.gateserver"
 local netpack = require "skynet.netpack"
 
 local PTYPE_CLIENT <const> = 3
+---A connection is not read while this many messages wait for the service that gets its packets.
+local MAX_BACKLOG <const> = 1024
+local PACKETS_PER_CHECK <const> = 32
 
 ---@class skyloom.Route
 ---@field agent integer?
 ---@field client integer? the source that its packets have
+---@field packets integer?
 
 ---@type table<integer, skyloom.Route>
 local routes = {}
+---@type table<integer, true>
+local paused = {}
 ---@type integer
 local watchdog
 
@@ -29,6 +37,20 @@ local function open(id, route)
   if not routes[id] then error(("the gate has no connection %s"):format(id), 0) end
   routes[id] = route
   gateserver.openclient(id)
+end
+
+---Keeps one client from filling a mailbox faster than it is emptied. 
+---@param id integer
+---@param receiver integer
+local function throttle(id, receiver)
+  if paused[id] or host.backlog(receiver) < MAX_BACKLOG then return end
+  paused[id] = true
+  driver.pause(id)
+  skynet.fork(function()
+    repeat skynet.sleep(1) until host.backlog(receiver) < MAX_BACKLOG
+    paused[id] = nil
+    gateserver.openclient(id)
+  end)
 end
 
 local commands = {}
@@ -56,6 +78,8 @@ gateserver.start {
   end,
   message = function(id, packet, size)
     local route = routes[id]
+    route.packets = (route.packets or 0) + 1
+    if route.packets % PACKETS_PER_CHECK == 0 then throttle(id, route.agent or watchdog) end
     if not route.agent then return report("data", id, netpack.tostring(packet, size)) end
     core.redirect(route.agent, route.client, PTYPE_CLIENT, id, packet, size)
   end,

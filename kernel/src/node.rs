@@ -163,6 +163,11 @@ impl Node {
         self.with_service(handle, |service| service.is_some_and(|service| service.ending().is_none()))
     }
 
+    /// How many messages wait for the service at `handle`.
+    pub fn backlog(&self, handle: Handle) -> usize {
+        self.find(handle).map_or(0, |service| service.mailbox.len())
+    }
+
     /// Whether `handle` belongs to another node of a harbor network.
     #[inline]
     pub fn is_remote(&self, handle: Handle) -> bool {

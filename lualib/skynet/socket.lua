@@ -354,10 +354,12 @@ function socket.readline(id, separator)
   local s = readable(id)
   separator = separator or "\n"
   while true do
-    local line, unread = readline(s.buffer, POOL, separator)
-    if line then
-      s.unread = unread
-      return line
+    if s.unread > 0 then
+      local line, unread = readline(s.buffer, POOL, separator)
+      if line then
+        s.unread = unread
+        return line
+      end
     end
     if not s.open then return false, take_all(s) end
     await(s, separator)

@@ -10,7 +10,9 @@ use crate::{Body, Destination, Handle, Instance, Kind, Message, Module, Origin, 
 pub use frames::{Deframer, FrameTooLarge};
 
 const USAGE: &str = "the parameter is HEADER WATCHDOG ADDRESS TYPE MAX, as in: S .watchdog 127.0.0.1:8888 0 1024";
-const BACKLOG: i32 = 4096;
+const LISTEN_BACKLOG: i32 = 4096;
+/// A connection is not read while this many messages wait for the service that gets its packets.
+const MAX_BACKLOG: usize = 1024;
 
 pub struct GateModule;
 
@@ -29,6 +31,7 @@ struct Client {
     deframer: Deframer,
     /// The agent that gets its packets, and the source that they have.
     route: Option<(Handle, Handle)>,
+    paused: bool,
 }
 
 impl Module for GateModule {
@@ -48,7 +51,7 @@ impl Module for GateModule {
             (watchdog != "!").then(|| find().ok_or(format!("there is no watchdog {watchdog}"))).transpose()?;
 
         let node = service.node();
-        let listener = node.socket_listen(service.handle(), host.trim_matches(['[', ']']), port, BACKLOG);
+        let listener = node.socket_listen(service.handle(), host.trim_matches(['[', ']']), port, LISTEN_BACKLOG);
         let listener = listener.map_err(|error| format!("cannot listen on {address}: {error}"))?;
         node.socket_start(service.handle(), listener);
         Ok(Box::new(Gate {
@@ -74,6 +77,7 @@ impl Instance for Gate {
             }
             Kind::TEXT => self.on_command(&String::from_utf8_lossy(&message.body)),
             Kind::CLIENT => self.write(&message.body),
+            Kind::RESPONSE => self.throttle(SocketId(message.session), true),
             _ => {}
         }
         if message.is_call() {
@@ -136,7 +140,7 @@ impl Gate {
             if self.clients.len() >= self.max_clients {
                 return node.socket_close(id);
             }
-            self.clients.insert(id, Client { deframer: Deframer::new(self.header_size), route: None });
+            self.clients.insert(id, Client { deframer: Deframer::new(self.header_size), route: None, paused: false });
             self.tell_watchdog(0, &[format!("{id} open {id} ").as_bytes(), &text[..text.len().min(31)], b":0"]);
         } else if (is(EventKind::Close) || is(EventKind::Error)) && self.clients.remove(&id).is_some() {
             node.socket_close(id);
@@ -163,6 +167,21 @@ impl Gate {
             return self.tell_watchdog(0, &[format!("{id} close").as_bytes()]);
         }
         self.clients.insert(id, client);
+        self.throttle(id, false);
+    }
+
+    /// Keeps one client from filling a mailbox faster than it is emptied. A timer under its id has it looked at again.
+    fn throttle(&mut self, id: SocketId, timer_is_due: bool) {
+        let (node, gate) = (self.service.node(), self.service.handle());
+        let Some(client) = self.clients.get_mut(&id).filter(|client| client.paused == timer_is_due) else { return };
+        let receiver = self.broker.or(client.route.map(|route| route.0)).or(self.watchdog);
+        client.paused = receiver.is_some_and(|receiver| node.backlog(receiver) >= MAX_BACKLOG);
+        if client.paused {
+            node.socket_pause(id, None);
+            node.set_timer(gate, id.0, 1);
+        } else if timer_is_due {
+            node.socket_start(gate, id);
+        }
     }
 
     fn tell_watchdog(&self, session: i32, parts: &[&[u8]]) {

@@ -20,7 +20,7 @@ const READ_BYTES: usize = 64 << 10;
 const RETRY_AFTER: Duration = Duration::from_millis(5);
 /// When events come closer together than this, the thread rests as long between polls. Waking it and a worker for
 /// each packet would cost more than the packet does. A node that is less busy is never delayed.
-const COALESCE: Duration = Duration::from_micros(20);
+const COALESCE: Duration = Duration::from_micros(80);
 
 /// It takes at least this many sockets at once to count as busy, so a lone ping-pong keeps its latency.
 const MANY_SOCKETS: usize = 3;

@@ -136,6 +136,10 @@ function host.set_memory_limit(bytes) end
 ---@return boolean
 function host.is_alive(address) end
 
+---@param address skynet.Address
+---@return integer # how many messages wait for that service
+function host.backlog(address) end
+
 ---@param name string
 ---@param claimant? integer gets the name, unless a living service has it
 ---@return integer? owner

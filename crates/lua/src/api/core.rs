@@ -115,6 +115,15 @@ pub fn is_alive(stack: Stack) -> i32 {
     stack.push(stack.service().node().is_alive(Handle(stack.check_fits(1))))
 }
 
+pub fn backlog(stack: Stack) -> i32 {
+    let node = stack.service().node();
+    stack.push(match check_destination(stack, 1) {
+        Destination::Handle(handle) => node.backlog(handle),
+        Destination::Local(name) => node.backlog(node.find_local(name).unwrap_or_default()),
+        Destination::Global(name) => node.backlog(node.find_global(name).unwrap_or_default()),
+    })
+}
+
 /// Gives the owner of a global name, after trying to make that the address given, if any.
 pub fn global_name(stack: Stack) -> i32 {
     let (node, name) = (stack.service().node(), stack.check_bytes(1));

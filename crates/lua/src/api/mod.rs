@@ -51,6 +51,7 @@ static HOST: Library = Library {
         (c"dispatch_message", entry(life::dispatch_message)),
         (c"self", entry(core::own_handle)),
         (c"is_alive", entry(core::is_alive)),
+        (c"backlog", entry(core::backlog)),
         (c"global_name", entry(core::global_name)),
         (c"send", entry(calls::send)),
         (c"rawsend", entry(calls::raw_send)),
