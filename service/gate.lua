@@ -39,7 +39,7 @@ local function open(id, route)
   gateserver.openclient(id)
 end
 
----Keeps one client from filling a mailbox faster than it is emptied. 
+---Keeps one client from filling a mailbox faster than it is emptied.
 ---@param id integer
 ---@param receiver integer
 local function throttle(id, receiver)
