@@ -1,0 +1,4 @@
+//! The commands that a developer or an operator runs beside a node.
+
+#[path = "../support/mod.rs"]
+mod support;
