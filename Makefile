@@ -1,4 +1,4 @@
-.PHONY: run test drill lint fuzz native login endless mmo mmo-cluster arena
+.PHONY: run test drill lint dist dist-check fuzz native login endless mmo mmo-cluster arena
 .PHONY: bench bench-players bench-failover bench-netcode bench-rooms
 
 # The text game of config.lua.
@@ -20,6 +20,16 @@ lint:
 	cargo clippy --manifest-path bench/rollback/Cargo.toml --target-dir target/bench-rollback --all-targets -- -D warnings
 	luacheck --quiet .
 	lua-language-server --check . --checklevel Warning --logpath target/lua-language-server
+
+# Writes the archive to target/dist; needs python3.
+CARGO_TARGET_DIR ?= target
+dist:
+	cargo build --release --locked
+	packaging/archive "$(CARGO_TARGET_DIR)/release/skyloom" "$(CARGO_TARGET_DIR)/dist"
+
+# Installs the last commit from the archive and with `cargo install --git`, and plays a new game with each.
+dist-check:
+	packaging/check
 
 # make bench [SKYNET=path/to/skynet] [WORKLOADS="call ring"]; needs python3, redis-benchmark and wrk.
 bench:

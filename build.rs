@@ -1,4 +1,4 @@
-//! Embeds `lualib/` and `service/`, and has the executable export what loaded libraries import.
+//! Embeds the Lua library and what `skyloom new` writes, and has the executable export what loaded libraries import.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -10,12 +10,9 @@ const EXPORTS: &str = "{ lua_*; luaL_*; luaopen_*; skynet_*; socket_info_release
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let mut list = String::new();
-    for folder in ["lualib", "service"] {
-        println!("cargo:rerun-if-changed={folder}");
-        embed(Path::new(folder), &mut list);
-    }
-    fs::write(out.join("builtin_files.rs"), format!("&[\n{list}]")).expect("write the list of files");
+    embed(&["lualib", "service"], &["lua"], &out.join("builtin_files.rs"));
+    // `templates/sdk/rust` links to the SDK's sources. `cargo package` copies what a link leads to.
+    embed(&["templates", "types"], &["lua", "rs", "h", "md", "in", "tail"], &out.join("template_files.rs"));
 
     let exports = out.join("exports.list");
     fs::write(&exports, EXPORTS).expect("write the list of exports");
@@ -26,13 +23,23 @@ fn main() {
     println!("cargo:rustc-env=SKYLOOM_LUA_HEADERS={headers}");
 }
 
-fn embed(folder: &Path, list: &mut String) {
+/// Writes a Rust list of paths and contents. The extensions keep out what an editor leaves beside a file.
+fn embed(folders: &[&str], extensions: &[&str], to: &Path) {
+    let mut list = String::new();
+    for folder in folders {
+        println!("cargo:rerun-if-changed={folder}");
+        list_files(Path::new(folder), extensions, &mut list);
+    }
+    fs::write(to, format!("&[\n{list}]")).expect("write the list of files");
+}
+
+fn list_files(folder: &Path, extensions: &[&str], list: &mut String) {
     let mut paths: Vec<_> = fs::read_dir(folder).expect("list a folder").map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     for path in paths {
         if path.is_dir() {
-            embed(&path, list);
-        } else if path.extension().is_some_and(|extension| extension == "lua") {
+            list_files(&path, extensions, list);
+        } else if path.extension().is_some_and(|extension| extensions.iter().any(|wanted| extension == *wanted)) {
             writeln!(list, r#"({path:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {path:?}))),"#).unwrap();
         }
     }

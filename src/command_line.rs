@@ -19,6 +19,28 @@ pub struct CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a small game that runs at once, with a test and editor settings
+    ///
+    /// It overwrites nothing: if one of its files is there already, it writes none.
+    New {
+        /// The game's folder, which is made if need be
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// With a service in Rust
+        #[arg(long)]
+        native: bool,
+    },
+    /// Give a game this version's annotations for its editor, and the Rust SDK if it has one
+    ///
+    /// It replaces its own folders under .skyloom/, and writes .luarc.json if there is none.
+    Sdk {
+        /// The game's folder
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+        /// Add the Rust SDK and the C header
+        #[arg(long)]
+        native: bool,
+    },
     /// Tell what would stop a game, without starting it
     ///
     /// Run it in the folder that the game starts in. The status is 1 if it finds an error, and otherwise 0.

@@ -4,6 +4,7 @@ mod check;
 mod command_line;
 mod config;
 mod daemon;
+mod new;
 mod replay;
 mod signals;
 
@@ -32,6 +33,8 @@ fn main() -> ExitCode {
     let outcome = match &command_line.command {
         None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
+        Some(Command::New { folder, native }) => new::game(folder, *native, BUILTIN_FILES).map(|()| true),
+        Some(Command::Sdk { folder, native }) => new::sdk::refresh(folder, *native, BUILTIN_FILES).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
