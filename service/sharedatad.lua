@@ -8,8 +8,6 @@ local path = require "skyloom.private.path"
 ---After a version of this size, what it took to build it goes back to the system at once.
 local LARGE <const> = 1 << 20
 
----@alias skyloom.SharedKind "sharetable"|"sharedata"|"datasheet"
-
 ---@class skyloom.SharedEntry
 ---@field id integer
 ---@field size integer bytes of the current version

@@ -9,6 +9,8 @@ local HEAP_SHARE <const> = 8
 local DELAY_TICKS <const> = 100
 local URGENT_BYTES <const> = 8 << 20
 
+---@alias skyloom.SharedKind "sharetable"|"sharedata"|"datasheet"
+
 local client = {}
 
 ---@type integer?
