@@ -29,9 +29,10 @@ impl Files {
         for (path, text) in under(prefix, TEMPLATES) {
             match path.strip_suffix(".tail") {
                 Some(path) => self.0.entry(path.to_owned()).or_default().push_str(text),
-                None => {
-                    self.add(path.strip_suffix(".in").unwrap_or(path), text.replace("@VERSION@", env!("CARGO_PKG_VERSION")))
-                }
+                None => self.add(
+                    path.strip_suffix(".in").unwrap_or(path),
+                    text.replace("@VERSION@", env!("CARGO_PKG_VERSION")),
+                ),
             }
         }
     }

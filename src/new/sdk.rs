@@ -32,7 +32,10 @@ pub fn rust() -> Files {
 fn marked() -> Files {
     let mut files = Files::default();
     let version = env!("CARGO_PKG_VERSION");
-    files.add(MARK, format!("From Skyloom {version}. `skyloom sdk` replaces this whole folder, so edit nothing in it.\n"));
+    files.add(
+        MARK,
+        format!("From Skyloom {version}. `skyloom sdk` replaces this whole folder, so edit nothing in it.\n"),
+    );
     files
 }
 
@@ -67,7 +70,9 @@ fn set_up_editor(game: &Path) -> Result<(), String> {
         return Ok(());
     };
     if !fs::read_to_string(&settings).is_ok_and(|text| text.contains(LUA_FOLDER)) {
-        say(&format!("Kept {}. Add \"{LUA_FOLDER}\" to its \"workspace.library\".", settings.display()));
+        let advice =
+            format!(r#"Add "{LUA_FOLDER}" to its "workspace.library", and ".skyloom" to "workspace.ignoreDir""#);
+        say(&format!("Kept {}. {advice}.", settings.display()));
     }
     Ok(())
 }

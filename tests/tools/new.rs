@@ -32,10 +32,12 @@ fn diagnoses(game: &Folder) -> Vec<String> {
         .current_dir(game.path())
         .output()
         .unwrap();
-    let output = Regex::new("\x1b\\[[0-9;]*m").unwrap().replace_all(&String::from_utf8_lossy(&done.stdout), "").into_owned();
+    let output =
+        Regex::new("\x1b\\[[0-9;]*m").unwrap().replace_all(&String::from_utf8_lossy(&done.stdout), "").into_owned();
     assert!(output.contains("Diagnosis complete"), "{output}");
     let finding = Regex::new(r"(?s)([\w/.]+\.lua:\d+):\d+ \[\w+\].*? \(([a-z-]+)\)\n").unwrap();
-    let mut found: Vec<_> = finding.captures_iter(&output).map(|parts| format!("{} {}", &parts[1], &parts[2])).collect();
+    let mut found: Vec<_> =
+        finding.captures_iter(&output).map(|parts| format!("{} {}", &parts[1], &parts[2])).collect();
     assert_eq!(found.is_empty(), done.status.success(), "{output}");
     found.sort();
     found
@@ -49,7 +51,8 @@ fn an_editor_finds_a_new_game_clean_and_catches_wrong_arguments() {
     assert_eq!(diagnoses(&new_game(&["--native"])), [""; 0]);
 
     // The library has private modules of this name too.
-    let own_module = "local settings = {}\n---@param on boolean\nfunction settings.set(on) print(on) end\nreturn settings\n";
+    let own_module =
+        "local settings = {}\n---@param on boolean\nfunction settings.set(on) print(on) end\nreturn settings\n";
     let planted = r#"local timer, stm = require "skyloom.timer", require "skynet.stm"
         timer.after("soon", print)
         stm.new(true)
@@ -89,11 +92,14 @@ fn git_keeps_the_rust_sdk_and_not_what_is_rebuilt() {
     }
     let game = new_game(&["--native"]).with("target/release/libdice.so", "").with("data/skyloom.db", "");
     let git = |arguments: &[&str]| {
-        String::from_utf8(Command::new("git").args(arguments).current_dir(game.path()).output().unwrap().stdout).unwrap()
+        String::from_utf8(Command::new("git").args(arguments).current_dir(game.path()).output().unwrap().stdout)
+            .unwrap()
     };
     git(&["init"]);
     let kept = git(&["ls-files", "--others", "--exclude-standard"]);
-    for (path, is_kept) in [(".skyloom/rust/src/lib.rs", true), (".skyloom/lua", false), ("target/", false), ("data/", false)] {
+    for (path, is_kept) in
+        [(".skyloom/rust/src/lib.rs", true), (".skyloom/lua", false), ("target/", false), ("data/", false)]
+    {
         assert_eq!(kept.contains(path), is_kept, "{path}:\n{kept}");
     }
 }
@@ -130,7 +136,8 @@ fn new_writes_nothing_if_anything_is_in_its_way() {
 fn sdk_renews_its_own_folders_and_nothing_else() {
     let game = new_game(&["--native"]).with("service/room.lua", "-- mine").with(".skyloom/notes", "mine");
     let fresh = contents(game.path());
-    let game = game.with(".skyloom/lua/gone.lua", "").with(".skyloom/lua/skynet.lua", "").with(".skyloom/rust/src/lib.rs", "");
+    let game =
+        game.with(".skyloom/lua/gone.lua", "").with(".skyloom/lua/skynet.lua", "").with(".skyloom/rust/src/lib.rs", "");
     let ended = game.run_with(&["sdk"]);
     ended.expect(0, &[]);
     assert!(!ended.output.contains(".luarc.json"), "{}", ended.output);

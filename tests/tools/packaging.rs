@@ -54,7 +54,11 @@ fn the_archive_has_the_licences_of_what_is_linked_in() {
         (of("inferno-", "LICENSE"), "CDDL"),
         (of("inferno-", "src/lib.rs"), "flamegraph"),
     ] {
-        assert!(fs::read_to_string(&path).is_ok_and(|content| content.contains(text)), "{} lacks {text}", path.display());
+        assert!(
+            fs::read_to_string(&path).is_ok_and(|content| content.contains(text)),
+            "{} lacks {text}",
+            path.display()
+        );
     }
     output(Command::new("grep").args(["-r", "Microsoft"]).arg(of("libmimalloc-sys-", "")));
     assert!(work("proptest").is_none(), "only tests use it");
@@ -81,7 +85,8 @@ fn systemd_accepts_the_unit() {
     let unit = fs::read_to_string(script("skyloom@.service")).unwrap().replace("/usr/local/bin/skyloom", BINARY);
     let folder = Folder::new().with("skyloom@game.service", unit);
     let analyze = |arguments: &[&str]| {
-        Process::spawn(Command::new("systemd-analyze").args(arguments).arg(folder.path().join("skyloom@game.service"))).wait()
+        Process::spawn(Command::new("systemd-analyze").args(arguments).arg(folder.path().join("skyloom@game.service")))
+            .wait()
     };
     let verified = analyze(&["verify"]);
     verified.expect(0, &[]);
