@@ -103,15 +103,15 @@ impl Reader {
     }
 }
 
-/// Times and addresses may differ.
+/// Times and addresses may differ, and only a slow test has its time in brackets.
 fn is_shown(shown: &str, output: &str) -> bool {
-    let varying = Regex::new(r"\d+(\.\d+)? ?m?s\b|:[0-9a-f]{8}").unwrap();
+    let varying = Regex::new(r" \([\d.]+ s\)|[\d.]+ m?s\b|:[0-9a-f]{8}").unwrap();
     let line_pattern = |line: &str| match line {
         "..." => "(.*\n)*".to_owned(),
-        _ => regex::escape(&varying.replace_all(line, "#")) + "\n",
+        _ => regex::escape(&varying.replace_all(line, "")) + "\n",
     };
     let pattern: String = shown.lines().map(line_pattern).collect();
-    Regex::new(&format!("^{pattern}$")).unwrap().is_match(&varying.replace_all(output, "#"))
+    Regex::new(&format!("^{pattern}$")).unwrap().is_match(&varying.replace_all(output, ""))
 }
 
 #[test]
