@@ -30,6 +30,10 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Run a game's Lua tests, each file in a node of its own
+    ///
+    /// Run it in the folder that the game starts in. The status is 1 if a test fails, or if there is none.
+    Test(crate::testing::Options),
     /// Read, rerun and compare the replays of lockstep matches
     #[command(disable_help_subcommand = true)]
     Replay {

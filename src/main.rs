@@ -6,13 +6,14 @@ mod config;
 mod daemon;
 mod replay;
 mod signals;
+mod testing;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use skyloom_kernel::{Node, native};
-use skyloom_lua::{BuiltinFiles, LuaModule};
+use skyloom_kernel::{Env, Node, Settings, native};
+use skyloom_lua::{BuiltinFiles, Files, LuaModule};
 use skyloom_lualib::lockstep::ReplayWriterModule;
 use skyloom_lualib::sqlite::SqliteModule;
 
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
     let outcome = match &command_line.command {
         None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
+        Some(Command::Test(options)) => testing::run(options, BUILTIN_FILES),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
@@ -54,17 +56,23 @@ fn run(mut config: Config) -> Result<(), String> {
 }
 
 fn start(config: Config) -> Result<Arc<Node>, String> {
-    let node = Node::start(config.settings, config.env)
-        .map_err(|error| format!("cannot start the node's threads: {error}"))?;
-    native::serve(&node);
-    raise_descriptor_limit();
-    node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
-    node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
-    node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
+    let node = assemble(config.settings, config.env, config.files, config.strict_reply)?;
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
     if booted.is_err() {
         node.stop(booted);
     }
+    Ok(node)
+}
+
+/// A node with its modules and no services.
+fn assemble(settings: Settings, env: Env, files: Files, strict_reply: bool) -> Result<Arc<Node>, String> {
+    let node = Node::start(settings, env)
+        .map_err(|error| format!("cannot start the node's threads: {error}"))?;
+    native::serve(&node);
+    raise_descriptor_limit();
+    node.add_module("snlua", Arc::new(LuaModule::new(files, &skyloom_lualib::libraries(), strict_reply)));
+    node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
+    node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
     Ok(node)
 }
 

@@ -1,4 +1,5 @@
 use std::ops::Add;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use crate::native::monotonic_ns;
@@ -47,23 +48,44 @@ impl Add<Duration> for Stamp {
 pub struct Clock {
     origin_ns: u64,
     start_time: u64,
+    /// Services learn of a move by a message, which orders it.
+    virtual_ns: Option<AtomicU64>,
 }
 
 impl Clock {
-    pub(crate) fn start() -> Clock {
+    pub(crate) fn start(is_virtual: bool) -> Clock {
         let unix = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Clock { origin_ns: monotonic_ns().wrapping_sub(unix.subsec_nanos().into()), start_time: unix.as_secs() }
+        Clock {
+            origin_ns: monotonic_ns().wrapping_sub(unix.subsec_nanos().into()),
+            start_time: unix.as_secs(),
+            virtual_ns: is_virtual.then(AtomicU64::default),
+        }
     }
 
-    /// The present.
+    /// The real present, by which work is measured.
     #[inline]
     pub fn now(&self) -> Stamp {
         Stamp(monotonic_ns().wrapping_sub(self.origin_ns))
     }
 
-    /// The present, in hundredths of a second.
+    /// The present as services and their timers know it. It differs from [`Clock::now`] only if time is virtual.
+    #[inline]
+    pub fn time(&self) -> Stamp {
+        self.virtual_ns.as_ref().map_or_else(|| self.now(), |time| Stamp(time.load(Relaxed)))
+    }
+
+    /// [`Clock::time`] in hundredths of a second.
     pub fn ticks(&self) -> u64 {
-        self.now().tick()
+        self.time().tick()
+    }
+
+    /// Whether only [`crate::Node::move_time_to`] moves the services' time.
+    pub fn is_virtual(&self) -> bool {
+        self.virtual_ns.is_some()
+    }
+
+    pub(crate) fn move_to(&self, time: Stamp) {
+        self.virtual_ns.as_ref().inspect(|present| _ = present.fetch_max(time.0, Relaxed));
     }
 
     /// The Unix second from which the clock counts.

@@ -158,7 +158,7 @@ pub fn append_to(path: &Path) -> Result<std::fs::File, String> {
 
 /// The time as `skynet.time()` tells it.
 pub fn wall_time(node: &Node) -> Timestamp {
-    let nanoseconds = i128::from(node.clock.start_time()) * 1_000_000_000 + i128::from(node.clock.now().0);
+    let nanoseconds = i128::from(node.clock.start_time()) * 1_000_000_000 + i128::from(node.clock.time().0);
     Timestamp::from_nanosecond(nanoseconds).unwrap_or_default()
 }
 

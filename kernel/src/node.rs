@@ -15,6 +15,7 @@ use crate::logger::LoggerModule;
 use crate::monitor::{self, Crew};
 use crate::names::Names;
 use crate::scheduler::RunQueue;
+use crate::settling::Errands;
 use crate::socket::{self, Sockets};
 use crate::timer::{self, Timers};
 use crate::{Body, Clock, Ending, Env, Handle, HeapSize, Kind, Message, Module, Service, native};
@@ -40,6 +41,8 @@ pub struct Settings {
     pub endless_kill: Option<Duration>,
     /// How many bytes may wait for a socket's peer to read them.
     pub socket_queue_bytes: usize,
+    /// Whether the services' time stands still until [`Node::move_time_to`] moves it.
+    pub virtual_time: bool,
 }
 
 /// One running Skyloom.
@@ -57,6 +60,7 @@ pub struct Node {
     pub(crate) timers: Timers,
     pub(crate) sockets: Sockets,
     pub(crate) blocking: BlockingPool,
+    pub(crate) errands: Errands,
     /// Who is told of each service that ends.
     pub(crate) exit_monitor: AtomicU32,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
@@ -72,7 +76,7 @@ impl Node {
     pub fn start(settings: Settings, env: Env) -> std::io::Result<Arc<Node>> {
         let poll = mio::Poll::new()?;
         let node = Arc::new(Node {
-            clock: Clock::start(),
+            clock: Clock::start(settings.virtual_time),
             env,
             services: IdMap::new(SERVICE_BITS),
             names: Names::default(),
@@ -81,6 +85,7 @@ impl Node {
             timers: Timers::default(),
             sockets: Sockets::new(&poll)?,
             blocking: BlockingPool::default(),
+            errands: Errands::default(),
             exit_monitor: AtomicU32::new(0),
             modules: Mutex::default(),
             first_logger: OnceLock::new(),

@@ -14,8 +14,7 @@ use std::time::Duration;
 use skyloom_kernel::{Env, Settings};
 use skyloom_lua::{BuiltinFiles, Files};
 
-use script::Assignments;
-pub use script::explain;
+pub use script::{Assignment, Assignments, explain};
 
 const MAX_THREADS: u64 = 1024;
 const A_DAY_MS: u64 = 86_400_000;
@@ -36,7 +35,14 @@ pub struct Config {
 
 /// The error has a line for each mistake.
 pub fn load(path: &Path, builtin: BuiltinFiles) -> Result<Config, String> {
-    let (config, mistakes) = read(path, builtin)?;
+    load_edited(path, builtin, |_| {})
+}
+
+/// As [`load`], with the keys as `edit` leaves them.
+pub fn load_edited(path: &Path, builtin: BuiltinFiles, edit: impl FnOnce(&mut Assignments)) -> Result<Config, String> {
+    let (mut assignments, doubts) = script::run(path)?;
+    edit(&mut assignments);
+    let (config, mistakes) = interpret(assignments, doubts, builtin);
     let lines: Vec<_> = mistakes.iter().map(|Mistake { place, problem }| format!("{place}: {problem}")).collect();
     if lines.is_empty() { Ok(config) } else { Err(lines.join("\n")) }
 }
@@ -50,6 +56,10 @@ pub struct Mistake {
 /// Fails only if the config does not run. A key with a mistake counts as unset.
 pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>), String> {
     let (assignments, doubts) = script::run(path)?;
+    Ok(interpret(assignments, doubts, builtin))
+}
+
+fn interpret(assignments: Assignments, doubts: Vec<Mistake>, builtin: BuiltinFiles) -> (Config, Vec<Mistake>) {
     let mut keys = Keys { assignments, mistakes: RefCell::default() };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let settings = Settings {
@@ -59,6 +69,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
         endless_warn: Duration::from_millis(keys.integer("endless_warn_ms", 1..=A_DAY_MS).unwrap_or(5000)),
         socket_queue_bytes: (keys.integer("socket_queue_mb", 1..=1 << 20).unwrap_or(256) as usize) << 20,
         endless_kill: keys.integer("endless_kill_ms", 0..=A_DAY_MS).filter(|&ms| ms > 0).map(Duration::from_millis),
+        virtual_time: false,
     };
     // `skyloom_stop` reads it, too late for a mistake to be mended.
     keys.integer("stop_ms", 10..=A_DAY_MS);
@@ -97,7 +108,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
         settings,
         env,
     };
-    Ok((config, keys.mistakes.into_inner()))
+    (config, keys.mistakes.into_inner())
 }
 
 struct Keys {

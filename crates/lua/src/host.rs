@@ -161,6 +161,13 @@ fn run_loader(stack: Stack) -> i32 {
     stack.push_field(-1, c"package");
     host.runtime.install_searchers(stack);
     stack.pop(1);
+    if host.service.node().clock.is_virtual() {
+        stack.push_globals();
+        stack.push_field(-1, c"require");
+        stack.push("skyloom.private.test.calendar");
+        stack.call(1, 0);
+        stack.pop(1);
+    }
     files::push_loader(stack);
     let (words, size) = host.lent.get();
     stack.push(stack.view_block(words, size));

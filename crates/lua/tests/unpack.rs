@@ -43,6 +43,7 @@ struct Rig {
 
 static RIG: LazyLock<Mutex<Rig>> = LazyLock::new(|| {
     let settings = Settings {
+        virtual_time: false,
         threads: 1,
         harbor: 0,
         profile: true,

@@ -6,7 +6,7 @@ use skyloom_kernel::Stamp;
 use skyloom_lua::Stack;
 
 pub fn now(stack: Stack) -> Duration {
-    stack.service().node().clock.now().since(Stamp(0))
+    stack.service().node().clock.time().since(Stamp(0))
 }
 
 /// From the system, and so fit for secrets.

@@ -7,6 +7,7 @@
 mod address;
 mod connection;
 mod event;
+mod hush;
 mod open;
 mod output;
 mod poller;
@@ -27,6 +28,7 @@ pub use address::{UdpAddress, format_address, resolve};
 use connection::{Connection, State};
 pub use event::EventKind;
 pub(crate) use event::{discard, weight};
+use hush::Hush;
 pub use output::{Data, Priority};
 pub(crate) use poller::run;
 
@@ -93,6 +95,7 @@ pub(crate) struct Sockets {
     always_ready: Mutex<Vec<SocketId>>,
     /// Closed sockets that still have bytes to send.
     draining: AtomicUsize,
+    hush: Hush,
 }
 
 impl Sockets {
@@ -106,6 +109,7 @@ impl Sockets {
             waker: mio::Waker::new(poll.registry(), Self::WAKER)?,
             always_ready: Mutex::default(),
             draining: AtomicUsize::new(0),
+            hush: Hush::default(),
         })
     }
 

@@ -32,13 +32,14 @@ impl Node {
             self.with_socket(id, |socket| socket.dial(vec![address], None));
             return id;
         }
-        let (node, host) = (self.clone(), host.to_owned());
+        let (node, host, errand) = (self.clone(), host.to_owned(), self.begin_errand());
         let queued = self.blocking.run(move || {
             let resolved = resolve(&host, port);
             node.with_socket(id, |socket| match resolved {
                 Ok(addresses) => socket.dial(addresses.into_iter().rev().collect(), None),
                 Err(error) => socket.fail(&error),
             });
+            drop(errand);
         });
         if let Err(error) = queued {
             self.with_socket(id, |socket| socket.fail(&error));

@@ -41,7 +41,8 @@ pub fn run(node: &Arc<Node>, mut poll: mio::Poll) {
     let mut events = mio::Events::with_capacity(256);
     let (mut next_retry, mut rest) = (Stamp(0), Rest::default());
     while !node.is_halted() {
-        let timeout = match (poller.soon.is_empty(), poller.later.is_empty()) {
+        let question = node.sockets.hush.open_question();
+        let timeout = match (poller.soon.is_empty() && question.is_none(), poller.later.is_empty()) {
             (false, _) => Some(Duration::ZERO),
             (true, false) => Some(RETRY_AFTER),
             (true, true) => None,
@@ -73,6 +74,9 @@ pub fn run(node: &Arc<Node>, mut poll: mio::Poll) {
         unfinished.into_iter().for_each(|id| poller.visit(id, true, true));
         poller.batch.flush();
         let count = events.iter().count();
+        if let Some(question) = question.filter(|_| count == 0 && poller.soon.is_empty()) {
+            node.sockets.hush.answer(question);
+        }
         if count < events.capacity()
             && poller.soon.is_empty()
             && let Some(rest) = rest.after(count, poller.now.since(idle_since), poller.now)
@@ -84,7 +88,7 @@ pub fn run(node: &Arc<Node>, mut poll: mio::Poll) {
 
 impl Poller<'_> {
     fn visit(&mut self, id: SocketId, readable: bool, to_the_end: bool) {
-        let tick = self.now.tick();
+        let tick = if self.node.clock.is_virtual() { self.node.clock.ticks() } else { self.now.tick() };
         let next = Connection::with(self.node, id, &mut self.batch, |socket| {
             socket.finish_connect();
             // Reading comes first, so that a peer's last words are delivered before a write finds it gone.

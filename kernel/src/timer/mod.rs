@@ -33,6 +33,12 @@ impl State {
     fn len(&self) -> usize {
         self.ticks.len() + self.milliseconds.len()
     }
+
+    fn next_stop(&self) -> Option<Stamp> {
+        let stops =
+            [self.ticks.next_stop().map(Stamp::of_tick), self.milliseconds.next_stop().map(Stamp::of_millisecond)];
+        stops.into_iter().flatten().min()
+    }
 }
 
 impl Timers {
@@ -65,11 +71,22 @@ impl Node {
     /// As [`Node::set_timer`], for when the clock reaches that [millisecond](Stamp::millisecond).
     pub fn set_timer_at(&self, handle: Handle, session: i32, millisecond: u64) {
         let deadline = Stamp::of_millisecond(millisecond);
-        if deadline <= self.clock.now() {
+        if deadline <= self.clock.time() {
             _ = self.deliver(handle, expiry(session));
             return;
         }
         self.timers.add(deadline, |state| state.milliseconds.insert(millisecond, (handle, session)));
+    }
+
+    /// A time before which no timer is due, if any is set.
+    pub fn next_timer(&self) -> Option<Stamp> {
+        self.timers.state.lock().next_stop()
+    }
+
+    /// Moves virtual time forward, and fires the timers that are then due. Tells whether there were any.
+    pub fn move_time_to(&self, time: Stamp) -> bool {
+        self.clock.move_to(time);
+        fire_due(self, &mut Batch::new(self)).0
     }
 }
 
@@ -81,29 +98,34 @@ pub fn run(node: &Arc<Node>) {
     node.timers.thread.get_or_init(thread::current);
     let mut batch = Batch::new(node);
     while !node.is_halted() {
-        let mut due = Vec::new();
-        let mut state = node.timers.state.lock();
-        let now = node.clock.now();
-        state.milliseconds.advance(now.millisecond(), &mut due);
-        state.ticks.advance(now.tick(), &mut due);
-        if state.len() >= state.sweep_at {
-            state.ticks.retain(|&(handle, _)| node.is_alive(handle));
-            state.milliseconds.retain(|&(handle, _)| node.is_alive(handle));
-            state.sweep_at = FIRST_SWEEP.max(state.len() * 2);
-        }
-        let stops =
-            [state.ticks.next_stop().map(Stamp::of_tick), state.milliseconds.next_stop().map(Stamp::of_millisecond)];
-        state.alarm = stops.into_iter().flatten().min();
-        let alarm = state.alarm;
-        drop(state);
-
-        for (handle, session) in due {
-            _ = batch.deliver(handle, expiry(session));
-        }
-        batch.flush();
+        // Whoever moves virtual time fires its timers, and so knows that they have been delivered.
+        let alarm = if node.clock.is_virtual() { None } else { fire_due(node, &mut batch).1 };
         match alarm {
             Some(alarm) => thread::park_timeout(alarm.since(node.clock.now())),
             None => thread::park(),
         }
     }
+}
+
+/// Tells whether any timer was due, and when there may be more to do.
+fn fire_due(node: &Node, batch: &mut Batch) -> (bool, Option<Stamp>) {
+    let mut due = Vec::new();
+    let mut state = node.timers.state.lock();
+    let now = node.clock.time();
+    state.milliseconds.advance(now.millisecond(), &mut due);
+    state.ticks.advance(now.tick(), &mut due);
+    if state.len() >= state.sweep_at {
+        state.ticks.retain(|&(handle, _)| node.is_alive(handle));
+        state.milliseconds.retain(|&(handle, _)| node.is_alive(handle));
+        state.sweep_at = FIRST_SWEEP.max(state.len() * 2);
+    }
+    let alarm = state.next_stop();
+    state.alarm = alarm;
+    drop(state);
+
+    for &(handle, session) in &due {
+        _ = batch.deliver(handle, expiry(session));
+    }
+    batch.flush();
+    (!due.is_empty(), alarm)
 }

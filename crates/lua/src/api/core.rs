@@ -104,7 +104,7 @@ pub fn now(stack: Stack) -> i32 {
 }
 
 pub fn nanoseconds(stack: Stack) -> i32 {
-    stack.push(stack.service().node().clock.now().0)
+    stack.push(stack.service().node().clock.time().0)
 }
 
 pub fn own_handle(stack: Stack) -> i32 {
@@ -134,5 +134,5 @@ pub fn global_name(stack: Stack) -> i32 {
 }
 
 pub fn now_ms(stack: Stack) -> i32 {
-    stack.push(stack.service().node().clock.now().millisecond())
+    stack.push(stack.service().node().clock.time().millisecond())
 }

@@ -12,28 +12,28 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::{io, thread};
 
-use skyloom_kernel::{Body, Instance, Kind, Message, Module, Service};
+use skyloom_kernel::{Body, Errand, Instance, Kind, Message, Module, Node, Service};
 use skyloom_module::Value;
 
 pub struct ReplayWriterModule;
 
 impl Module for ReplayWriterModule {
     fn launch(&self, service: &Arc<Service>, _: Option<&[u8]>) -> Result<Box<dyn Instance>, String> {
-        let ((sender, calls), service) = (channel(), service.clone());
+        let ((sender, calls), node, service) = (channel(), service.node().clone(), service.clone());
         let serving = thread::Builder::new().name("replays".into());
         serving
-            .spawn(move || calls.iter().for_each(|call| serve(&service, &call)))
+            .spawn(move || calls.iter().for_each(|(call, _errand)| serve(&service, &call)))
             .map_err(|error| error.to_string())?;
-        Ok(Box::new(Mailbox(sender)))
+        Ok(Box::new(Mailbox(sender, node)))
     }
 }
 
-struct Mailbox(Sender<Message>);
+struct Mailbox(Sender<(Message, Errand)>, Arc<Node>);
 
 impl Instance for Mailbox {
     fn receive(&mut self, message: Message) {
         if message.is_call() {
-            _ = self.0.send(message);
+            _ = self.0.send((message, self.1.begin_errand()));
         }
     }
 }
