@@ -66,8 +66,7 @@ fn start(config: Config) -> Result<Arc<Node>, String> {
 
 /// A node with its modules and no services.
 fn assemble(settings: Settings, env: Env, files: Files, strict_reply: bool) -> Result<Arc<Node>, String> {
-    let node = Node::start(settings, env)
-        .map_err(|error| format!("cannot start the node's threads: {error}"))?;
+    let node = Node::start(settings, env).map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
     raise_descriptor_limit();
     node.add_module("snlua", Arc::new(LuaModule::new(files, &skyloom_lualib::libraries(), strict_reply)));

@@ -42,7 +42,9 @@ pub fn run(
             Ok(line) => match marker.read(&line) {
                 None if ending.is_none() => case.log(line),
                 None => {}
-                Some(Event::Begin { number, name }) => report.add(file, mem::replace(&mut case, Case::new(number, name))),
+                Some(Event::Begin { number, name }) => {
+                    report.add(file, mem::replace(&mut case, Case::new(number, name)))
+                }
                 Some(Event::Limit(ms)) => deadline = Instant::now() + Duration::from_millis(ms) + OVERRUN,
                 Some(Event::Problem(text)) => case.fail(&text),
                 Some(Event::Skip(reason)) => case.skip(reason),

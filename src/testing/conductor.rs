@@ -182,7 +182,8 @@ impl<'a> Conductor<'a> {
     fn log(&mut self, entry: &Message) {
         let text = String::from_utf8_lossy(&entry.body);
         events::write(format!("[{}] {text}\n", entry.source).as_bytes());
-        if text.contains("\nstack traceback:") && !is_trace(entry) && self.errors.len() < 2 * MAX_KEPT_ERRORS {
+        let has_traceback = text.lines().skip(1).any(|line| line.trim_start() == "stack traceback:");
+        if has_traceback && !is_trace(entry) && self.errors.len() < 2 * MAX_KEPT_ERRORS {
             self.errors.extend(values![self.node.describe(entry.source), text.into_owned()]);
         }
     }

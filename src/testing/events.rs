@@ -13,14 +13,19 @@ const PIECE_CHARACTERS: usize = 500;
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     /// A test begins, and so the one before has ended.
-    Begin { number: i64, name: String },
+    Begin {
+        number: i64,
+        name: String,
+    },
     /// From now, it may take so many milliseconds.
     Limit(u64),
     /// A piece of the reason why it fails.
     Problem(String),
     Skip(String),
     /// The last event. Unless the file is complete, the node was lost, and the test's problem says how.
-    End { is_complete: bool },
+    End {
+        is_complete: bool,
+    },
 }
 
 /// What starts an event's line. It holds the random name of the child's folder, so that no logged text passes for one.

@@ -46,7 +46,9 @@ pub fn configure(path: &Path, file: &Path, folder: &Path, builtin: BuiltinFiles)
         for key in ["luaservice", "lua_path"] {
             let given = keys.get(key.as_bytes()).map(|assignment| assignment.text.clone());
             let mut patterns = given.unwrap_or_else(|| search_path(&Env::default(), key));
-            helpers.iter().for_each(|folder| patterns.extend([b";", folder.as_os_str().as_bytes(), b"/?.lua"].concat()));
+            helpers
+                .iter()
+                .for_each(|folder| patterns.extend([b";", folder.as_os_str().as_bytes(), b"/?.lua"].concat()));
             set(keys, key, patterns);
         }
     })
