@@ -36,7 +36,7 @@ end
 ---@return boolean succeeded
 local function observe(work)
   ---@type skyloom.TestRun
-  local run = { expected = {}, raised = {} }
+  local run = { began = skynet.now(), expected = {}, raised = {} }
   suite.run = run
   local ok = work()
   conductor.ask("advance", 0)
@@ -85,7 +85,7 @@ skynet.start(function()
   io.stdout:setvbuf "line"
   skynet.fork(function()
     conductor.ask "alarm"
-    explain.waiting(current)
+    explain.waiting(current, suite.run)
   end)
   skynet.fork(run_file)
 end)

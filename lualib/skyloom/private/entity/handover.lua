@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local cache = require "skyloom.private.entity.cache"
 local directory = require "skyloom.private.entity.directory"
+local host = require "skyloom.private.host"
 local log = require "skyloom.private.entity.log"
 local outbox = require "skyloom.private.entity.outbox"
 local residents = require "skyloom.private.entity.residents"
@@ -16,12 +17,16 @@ local handover = {}
 
 ---Wakes the entities whose scheduled commands are soon due. Blocks.
 ---@param among table<integer, any> shards, by number
+---@return boolean # whether there were none
 local function wake_due(among)
   local numbers, horizon, after = {}, timers.clock() + 15 * residents.WAKE_TICKS, { "", 0, 0 }
   for number in pairs(among) do numbers[#numbers + 1] = number end
   while numbers[1] do
     local ok, rows = pcall(shards.read, "due", numbers, horizon, after, WAKE_PAGE)
-    if not ok then return log("entities: scheduled commands may be late: %s", rows) end
+    if not ok then
+      log("entities: scheduled commands may be late: %s", rows)
+      return false
+    end
     for _, row in ipairs(rows) do
       local key, shard = row[1], shards.open[row[2]]
       if shard and not (shard.residents[key] or {}).self then
@@ -29,12 +34,30 @@ local function wake_due(among)
       end
       after = row
     end
-    if #rows < WAKE_PAGE then return end
+    if #rows < WAKE_PAGE then break end
+  end
+  return after[1] == ""
+end
+
+---Asking every few seconds would make a virtual day slow. A test's store starts empty and has no other node, so its
+---host knows which of those looks could find anything.
+local function wake_when_expected()
+  local period, planned = residents.WAKE_TICKS, {}
+  function timers.expect(wake_at)
+    local now = skynet.now()
+    local round = math.max(now // period + 1, (now + (wake_at - timers.clock()) // 10) // period)
+    if planned[round] then return end
+    planned[round] = true
+    skynet.timeout(round * period - now, function()
+      planned[round] = nil
+      if not wake_due(shards.open) then timers.expect(0) end
+    end)
   end
 end
 
----Blocks for ever.
+---Blocks for ever, unless time is virtual.
 function handover.keep_waking()
+  if host.is_time_virtual then return wake_when_expected() end
   while true do
     skynet.sleep(residents.WAKE_TICKS)
     wake_due(shards.open)

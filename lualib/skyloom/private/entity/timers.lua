@@ -18,6 +18,10 @@ local timers = { MAX_PASSING = 1024 }
 ---@type fun(resident: skyloom.Resident, request: skyloom.Request)
 timers.enqueue = nil
 
+---Set under virtual time: hears of each moment at which the store may have a command that is due.
+---@type fun(wake_at: integer)?
+timers.expect = nil
+
 ---@return integer # Unix time in milliseconds
 function timers.clock()
   return skynet.starttime() * 1000 + skynet.now() * 10
@@ -102,6 +106,7 @@ function timers.arm(resident)
     resident.alarm = nil
     return
   end
+  if timers.expect then timers.expect(wake_at) end
   resident.alarm = { resident = resident, due = skynet.now() + math.max(0, (wake_at - timers.clock() + 9) // 10) }
   agenda.add(resident.alarm.due, resident.alarm, ring)
 end
@@ -158,6 +163,7 @@ function timers.stop_all(resident)
   for timer in pairs(resident.timers or {}) do timer:cancel() end
   if resident.alarm then agenda.cancel(resident.alarm.due, resident.alarm) end
   resident.alarm = nil
+  if timers.expect and resident.books and resident.books.wake_at then timers.expect(resident.books.wake_at) end
 end
 
 return timers

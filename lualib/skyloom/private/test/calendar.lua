@@ -1,5 +1,8 @@
 -- Makes `os.time` and `os.date` follow virtual time. Under `skyloom test`, every service loads this first.
 local core = require "skynet.core"
+local host = require "skyloom.private.host"
+
+host.is_time_virtual = true
 
 local start, real_time, real_date = core.intcommand "STARTTIME", os.time, os.date
 

@@ -17,6 +17,7 @@ end
 local function trimmed(text)
   return (text:gsub("\n\t[^\n]*", function(frame)
     local is_own = frame:find "^\n\tskyloom:lualib/skyloom/test%.lua" or frame:find "^\n\tskyloom:service/skyloom_tester"
+      or frame:find "^\n\tskyloom:lualib/skyloom/private/test/"
     if is_own or frame:find "^\n\t%[C%]: in function 'error'" or frame:find "^\n\t%[C%]: in function 'x?pcall'" then
       return ""
     end
@@ -91,7 +92,9 @@ end
 
 ---Reports where the test waits, and where the game's code does in other services. Blocks.
 ---@param thread thread? the test's
-function explain.waiting(thread)
+---@param run skyloom.TestRun?
+function explain.waiting(thread, run)
+  if run then explain.problem(("the node's clock has moved on by %.2f s"):format((skynet.now() - run.began) / 100)) end
   if thread then explain.problem(trimmed(debug.traceback(thread, "the test is waiting"))) end
   local asked, shown = 0, 0
   for address, words in pairs(skynet.call(".launcher", "lua", "LIST")) do

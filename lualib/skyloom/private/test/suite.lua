@@ -5,6 +5,7 @@
 ---@field body? fun() none if it is skipped
 
 ---@class skyloom.TestRun
+---@field began integer in ticks
 ---@field expected string[] texts that uncaught errors must contain
 ---@field raised string[] the errors that `test.raises` has caught
 ---@field skipped string? the reason
