@@ -3,12 +3,12 @@
 
 use std::mem;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use skyloom_kernel::{Body, Handle, Kind, Message, Node, Stamp};
 use skyloom_module::{Value, values};
 
+use super::desk::{Inbox, has_traceback};
 use super::events::{self, Event, Marker, shortened};
 use super::{MAX_TIMEOUT_MS, Options};
 
@@ -29,7 +29,7 @@ pub struct Conductor<'a> {
     node: &'a Node,
     options: &'a Options,
     marker: Marker,
-    inbox: Receiver<Message>,
+    inbox: Inbox,
     tester: Option<Handle>,
     limit: Duration,
     deadline: Instant,
@@ -45,7 +45,7 @@ pub struct Conductor<'a> {
 }
 
 impl<'a> Conductor<'a> {
-    pub fn new(node: &'a Node, options: &'a Options, marker: Marker, inbox: Receiver<Message>) -> Self {
+    pub fn new(node: &'a Node, options: &'a Options, marker: Marker, inbox: Inbox) -> Self {
         let limit = Duration::from_millis(options.timeout_ms).max(LOADING);
         Conductor {
             node,
@@ -77,14 +77,14 @@ impl<'a> Conductor<'a> {
             let passed = mem::replace(&mut last_look, Instant::now()).elapsed();
             let is_settled = self.node.is_settled();
             // Looked at second, since the desk may have forwarded something just before it fell idle.
-            let message = self.inbox.try_recv().ok();
+            let message = self.inbox.take(Duration::ZERO);
             if self.is_real_time {
                 self.pass(passed);
             }
             if message.is_none() && is_settled && self.step(passed.min(2 * LONGEST_PAUSE)) {
                 pause = SHORTEST_PAUSE;
             }
-            match message.or_else(|| self.inbox.recv_timeout(pause).ok()) {
+            match message.or_else(|| self.inbox.take(pause)) {
                 Some(message) => {
                     self.receive(message);
                     pause = SHORTEST_PAUSE;
@@ -182,8 +182,7 @@ impl<'a> Conductor<'a> {
     fn log(&mut self, entry: &Message) {
         let text = String::from_utf8_lossy(&entry.body);
         events::write(format!("[{}] {text}\n", entry.source).as_bytes());
-        let has_traceback = text.lines().skip(1).any(|line| line.trim_start() == "stack traceback:");
-        if has_traceback && !is_trace(entry) && self.errors.len() < 2 * MAX_KEPT_ERRORS {
+        if has_traceback(entry) && !is_trace(entry) && self.errors.len() < 2 * MAX_KEPT_ERRORS {
             self.errors.extend(values![self.node.describe(entry.source), text.into_owned()]);
         }
     }
@@ -207,7 +206,7 @@ impl<'a> Conductor<'a> {
         let was_stopping = self.node.is_stopping();
         self.node.stop(Ok(()));
         let outcome = self.node.wait();
-        while let Ok(message) = self.inbox.try_recv() {
+        while let Some(message) = self.inbox.take(Duration::ZERO) {
             self.receive(message);
         }
         self.marker.send_problem(&match outcome {
@@ -229,17 +228,17 @@ impl<'a> Conductor<'a> {
         let mut end = Instant::now() + INQUIRY;
         while Instant::now() < end {
             let is_settled = self.node.is_settled();
-            match self.inbox.recv_timeout(LONGEST_PAUSE) {
-                Ok(message) if is_trace(&message) => {
+            match self.inbox.take(LONGEST_PAUSE) {
+                Some(message) if is_trace(&message) => {
                     self.marker.send_problem(&String::from_utf8_lossy(&message.body));
                     silent.retain(|service| service.handle() != message.source);
                     end = end.min(Instant::now() + INQUIRY_END);
                 }
                 // The test may yet finish, but the next must not begin in this node.
-                Ok(message) if message.is_call() => {}
-                Ok(message) => self.receive(message),
-                Err(_) if is_settled => return,
-                Err(_) => {}
+                Some(message) if message.is_call() => {}
+                Some(message) => self.receive(message),
+                None if is_settled => return,
+                None => {}
             }
         }
         for service in silent.iter().filter(|service| service.began().is_some()) {

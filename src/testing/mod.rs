@@ -3,6 +3,7 @@
 
 mod child;
 mod conductor;
+mod desk;
 mod events;
 mod node;
 mod report;

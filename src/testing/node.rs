@@ -3,12 +3,12 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
 
-use skyloom_kernel::{Env, Instance, Message, Module, Service};
+use skyloom_kernel::Env;
 use skyloom_lua::{BuiltinFiles, search_path};
 
 use super::conductor::Conductor;
+use super::desk;
 use super::events::Marker;
 use super::{DEFAULT_FOLDER, Options};
 use crate::config::{self, Assignment, Assignments, Config};
@@ -24,8 +24,8 @@ pub fn run(options: &Options, folder: &Path, builtin: BuiltinFiles) -> Result<()
     let mut config = configure(&options.config, &options.paths[0], folder, builtin)?;
     config.settings.virtual_time = true;
     let node = crate::assemble(config.settings, config.env, config.files, config.strict_reply)?;
-    let (sender, inbox) = channel();
-    node.add_module(DESK, Arc::new(Desk(sender)));
+    let (desk, inbox) = desk::open();
+    node.add_module(DESK, Arc::new(desk));
     if let Err(problem) = node.boot(DESK.as_bytes(), &config.bootstrap) {
         node.stop(Err(problem));
     }
@@ -56,19 +56,4 @@ pub fn configure(path: &Path, file: &Path, folder: &Path, builtin: BuiltinFiles)
 
 fn set(keys: &mut Assignments, key: &str, text: Vec<u8>) {
     keys.insert(key.into(), Assignment { text, place: "skyloom test".into() });
-}
-
-/// The log service, which takes the tester's requests too. It hands both to the conductor, in the order that they came.
-struct Desk(Sender<Message>);
-
-impl Module for Desk {
-    fn launch(&self, _: &Arc<Service>, _: Option<&[u8]>) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(Desk(self.0.clone())))
-    }
-}
-
-impl Instance for Desk {
-    fn receive(&mut self, message: Message) {
-        _ = self.0.send(message);
-    }
 }

@@ -84,6 +84,7 @@ fn an_error_without_a_place_is_given_one() {
 fn a_flood_of_log_is_cut() {
     let body = "for line = 1, 1000 do skynet.error('line ' .. line .. '.') end error 'drowned'";
     lacks(&fails(body, &["earlier lines are left out", "line 1000."]), "line 700.");
+    fails("test.set_timeout(300) while true do skynet.error 'again' end", &["is running at test/a_test.lua:2"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 ---@class skyloom.Host
 ---@field describe function? set by `skynet.info_func`
 ---@field start_time integer?
+---@field is_time_virtual boolean? set under `skyloom test`
 local host = {}
 
 ---- Offered by `skynet` ----
