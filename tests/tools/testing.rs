@@ -59,6 +59,11 @@ fn entities_follow_virtual_time() {
 }
 
 #[test]
+fn lockstep_follows_virtual_time() {
+    run_fixture("test/lockstep_test.lua").expect(0, &["2 passed, 0 failed, 0 skipped"]);
+}
+
+#[test]
 fn a_failure_shows_its_place_its_values_and_only_its_own_log() {
     let folder = game(
         "test('quiet', function() skynet.error 'hushed' print 'muted' end)

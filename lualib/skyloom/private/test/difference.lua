@@ -21,9 +21,8 @@ end
 ---@return any expected
 local function find(actual, expected, path, compared)
   if actual == expected or actual ~= actual and expected ~= expected then return false end
-  if type(actual) ~= "table" or type(expected) ~= "table" or has_own_equality(actual) and has_own_equality(expected) then
-    return true, actual, expected
-  end
+  local are_tables = type(actual) == "table" and type(expected) == "table"
+  if not are_tables or has_own_equality(actual) and has_own_equality(expected) then return true, actual, expected end
   compared[actual] = compared[actual] or {}
   if compared[actual][expected] then return false end
   compared[actual][expected] = true

@@ -4,6 +4,10 @@ local conductor = require "skyloom.private.test.conductor"
 local show = require "skyloom.private.test.show"
 
 local MAX_SERVICES <const>, MAX_STACKS <const>, MAX_ERRORS <const> = 1000, 10, 5
+local OWN_FRAMES <const> = {
+  "skyloom:lualib/skyloom/test.lua", "skyloom:lualib/skyloom/private/test/", "skyloom:service/skyloom_tester.lua",
+  "[C]: in function 'error'", "[C]: in function 'pcall'", "[C]: in function 'xpcall'",
+}
 
 local explain = {}
 
@@ -13,13 +17,11 @@ function explain.problem(text)
 end
 
 ---@param text string with a traceback
----@return string # without the frames of the test library, and those that start a coroutine
+---@return string # without the frames that run a test, or raise and catch its errors
 local function trimmed(text)
   return (text:gsub("\n\t[^\n]*", function(frame)
-    local is_own = frame:find "^\n\tskyloom:lualib/skyloom/test%.lua" or frame:find "^\n\tskyloom:service/skyloom_tester"
-      or frame:find "^\n\tskyloom:lualib/skyloom/private/test/"
-    if is_own or frame:find "^\n\t%[C%]: in function 'error'" or frame:find "^\n\t%[C%]: in function 'x?pcall'" then
-      return ""
+    for _, start in ipairs(OWN_FRAMES) do
+      if frame:sub(3, #start + 2) == start then return "" end
     end
   end))
 end
