@@ -13,6 +13,7 @@ use std::sync::Arc;
 use clap::Parser;
 use skyloom_kernel::{Node, native};
 use skyloom_lua::{BuiltinFiles, LuaModule};
+use skyloom_lualib::files::FilesModule;
 use skyloom_lualib::lockstep::ReplayWriterModule;
 use skyloom_lualib::sqlite::SqliteModule;
 
@@ -60,6 +61,7 @@ fn start(config: Config) -> Result<Arc<Node>, String> {
     raise_descriptor_limit();
     node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
     node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
+    node.add_module("skyloom_files", Arc::new(FilesModule));
     node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
     if booted.is_err() {

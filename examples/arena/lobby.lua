@@ -2,11 +2,12 @@
 -- outside, with a table, or with nil and a refusal.
 local crypt = require "skynet.crypt"
 local json = require "skyloom.json"
+local log = require "skyloom.log"
 local matches = require "matches"
 local rules = require "game.rules"
-local skynet = require "skynet"
+local timer = require "skyloom.timer"
 
-local MAX_PARTIES <const>, MAX_GATHERING_TICKS <const> = 16, 5 * 60 * 100
+local MAX_PARTIES <const>, MAX_GATHERING_MS <const> = 16, 5 * 60 * 1000
 local MIN_SECONDS <const>, MAX_SECONDS <const> = 5, 600
 local BAD_NAME <const> = "a name is 1 to 12 characters, with no control characters"
 local GONE <const> = "that match is over, or was called off"
@@ -89,7 +90,7 @@ function lobby.create(request)
   if count >= MAX_PARTIES then return nil, "the server has 16 matches already" end
   local id = os.date "!%Y%m%d-%H%M%S-" .. secret():sub(1, 8)
   parties[id] = { id = id, ships = request.ships, seconds = request.seconds, members = {} }
-  skynet.timeout(MAX_GATHERING_TICKS, function()
+  timer.after(MAX_GATHERING_MS, function()
     if parties[id] and not parties[id].has_started then parties[id] = nil end
   end)
   return enrol(parties[id], request.name)
@@ -124,7 +125,7 @@ function lobby.start(request)
   local ok, room = pcall(matches.open, plan(party), function() parties[party.id] = nil end)
   party.has_started, party.room = ok, ok and room or nil
   if ok then return {} end
-  skynet.error(room)
+  log.error("a room cannot open", { id = party.id, error = room })
   return nil, "the room cannot open; the server's log says why"
 end
 

@@ -14,24 +14,15 @@ local MAX_REPLAYS <const> = 50
 
 ---@type { id: string, names: string[], ships: integer, winner: string?, path: string }[] the newest first
 local ended = {}
----@type table<string, string> by id
-local replay_bytes = {}
 
 local matches = {}
 
----This is the one read of the file, while it is fresh in the cache: a request never waits for the disk.
 ---@param plan arena.Plan
 ---@param path string
 ---@param winner string?
 local function keep_replay(plan, path, winner)
-  local file <close> = io.open(path, "rb")
-  if not file then return end
-  replay_bytes[plan.id] = file:read "a"
   table.insert(ended, 1, { id = plan.id, names = plan.names, ships = plan.ships, winner = winner, path = path })
-  if #ended <= MAX_REPLAYS then return end
-  local oldest = table.remove(ended)
-  replay_bytes[oldest.id] = nil
-  os.remove(oldest.path)
+  if #ended > MAX_REPLAYS then os.remove(table.remove(ended).path) end
 end
 
 ---Blocks, and raises if the replay cannot be created.
@@ -67,9 +58,12 @@ function matches.replays()
 end
 
 ---@param id string?
----@return string? bytes
-function matches.replay(id)
-  return replay_bytes[id]
+---@return boolean # whether that match is among those listed
+function matches.has_replay(id)
+  for _, match in ipairs(ended) do
+    if match.id == id then return true end
+  end
+  return false
 end
 
 return matches

@@ -1,11 +1,10 @@
--- The page's files by their paths, read once as the node starts.
+-- The page's files.
 local json = require "skyloom.json"
 local skynet = require "skynet"
+local web = require "skyloom.web"
 
-local TYPES <const> = {
-  html = "text/html; charset=utf-8", css = "text/css", js = "text/javascript", wasm = "application/wasm",
-}
-local WEB <const> = "index.html style.css app.js board.js controls.js lobby.js lua.js play.js scene.js viewer.js"
+---The page can load nothing from another site.
+local POLICY <const> = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src data:"
 ---What the page's Lua may require, by folder. These are the files that the server runs.
 local MODULES <const> = {
   ["examples/arena/"] = "game/arena game/field game/pilot game/rules game/ships game/shots web/page",
@@ -15,9 +14,6 @@ local MODULES <const> = {
     .. " wire",
 }
 
----@type table<string, { type: string, bytes: string }>
-local site = {}
-
 ---@param path string
 ---@return string
 local function read(path)
@@ -26,20 +22,18 @@ local function read(path)
   return file:read "a"
 end
 
----@param path string
----@param file string
-local function add(path, file)
-  site[path] = { type = TYPES[file:match "%w+$"], bytes = read(file) }
-end
-
-for name in WEB:gmatch "%S+" do add(name == "index.html" and "/" or "/" .. name, "examples/arena/web/" .. name) end
-add("/wasmoon.js", skynet.getenv "wasmoon_folder" .. "/dist/index.js")
-add("/wasmoon.wasm", skynet.getenv "wasmoon_folder" .. "/dist/glue.wasm")
-
 local sources = {}
 for folder, names in pairs(MODULES) do
   for name in names:gmatch "%S+" do sources[folder .. name .. ".lua"] = read(folder .. name .. ".lua") end
 end
-site["/sources.json"] = { type = "application/json", bytes = json.encode(sources) }
+local bundle, wasmoon = json.encode(sources), skynet.getenv "wasmoon_folder" .. "/dist"
+-- So that a missing package fails the start, and not the page.
+read(wasmoon .. "/index.js")
+
+local site = web.router { header = { ["content-security-policy"] = POLICY } }
+site:static("/", "examples/arena/web")
+site:get("/wasmoon.js", function(request) return web.file(request, wasmoon, "index.js") end)
+site:get("/wasmoon.wasm", function(request) return web.file(request, wasmoon, "glue.wasm") end)
+site:get("/sources.json", function() return 200, bundle, { ["content-type"] = "application/json" } end)
 
 return site

@@ -4,6 +4,7 @@ local entity = require "skyloom.entity"
 local gateway = require "skyloom.gateway"
 local rules = require "rules"
 local skynet = require "skynet"
+local web = require "skyloom.web"
 
 ---A key is a long random string that the client has made, and not a password, so a plain digest protects it. A real
 ---game asks its account service here. Blocks.
@@ -21,38 +22,15 @@ local function authenticate(credentials)
   return name
 end
 
----@param path string
----@return string
-local function read(path)
-  local file <close> = assert(io.open(path, "rb"))
-  return file:read "a"
-end
-
--- A request only chooses among these, so it can name no other file.
-local FILES <const> = {
-  ["/"] = { "text/html", read "examples/mmo/web/index.html" },
-  ["/style.css"] = { "text/css", read "examples/mmo/web/style.css" },
-  ["/game.js"] = { "text/javascript", read "examples/mmo/web/game.js" },
-  ["/map.js"] = { "text/javascript", read "examples/mmo/web/map.js" },
-  ["/steering.js"] = { "text/javascript", read "examples/mmo/web/steering.js" },
-  ["/gateway.js"] = { "text/javascript", read "clients/gateway.js" },
-  ["/gateways"] = { "text/plain", skynet.getenv "other_gateways" or "" },
-}
-
----@param url string
----@return integer status
----@return string body
----@return table? header
-local function serve_page(url)
-  local file = FILES[url:match "^[^?]*"]
-  if not file then return 404, "there is no such page\n" end
-  return 200, file[2], { ["content-type"] = file[1] .. "; charset=utf-8" }
-end
+local site = web.router()
+site:static("/", "examples/mmo/web")
+site:get("/gateway.js", function(request) return web.file(request, "clients", "gateway.js") end)
+site:get("/gateways", function() return 200, skynet.getenv "other_gateways" or "" end)
 
 skynet.start(function()
   local ports = gateway.start {
     websocket = skynet.getenv "web_address", tcp = skynet.getenv "tcp_address",
-    http = serve_page, authenticate = authenticate, max_message_bytes = 2048, messages_per_s = 30,
+    http = site:handler(), authenticate = authenticate, max_message_bytes = 2048, messages_per_s = 30,
     -- A heartbeat also wakes a player who stands still, after the node that held it has failed.
     heartbeat_ms = 2000,
     entity = "player",

@@ -19,6 +19,7 @@ struct State {
 }
 
 impl BlockingPool {
+    /// Queues `job`. Fails if a thread is wanted and cannot start.
     pub fn run(&self, job: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let mut state = self.0.lock();
         if state.threads < MAX_THREADS {

@@ -101,7 +101,23 @@ impl Node {
 
     /// Sends a line to the log service, or to standard error if there is none.
     pub fn log(&self, source: Handle, line: impl AsRef<[u8]>) {
-        let message = Message::new(source, Kind::TEXT, 0, Body::copy(line.as_ref()));
+        if self.log_settings.is_json {
+            return self.log_record(source, &logger::Record::plain(line.as_ref()));
+        }
+        self.send_line(source, line.as_ref(), Origin::Sent);
+    }
+
+    /// As [`Node::log`], for a line that nothing in `record` can break out of.
+    pub fn log_record(&self, source: Handle, record: &logger::Record) {
+        if self.log_settings.is_json {
+            self.send_line(source, record.to_json(logger::wall_time(self), source).as_bytes(), Origin::JsonLine);
+        } else {
+            self.send_line(source, record.to_text().as_bytes(), Origin::Sent);
+        }
+    }
+
+    fn send_line(&self, source: Handle, line: &[u8], origin: Origin) {
+        let message = Message { origin, ..Message::new(source, Kind::TEXT, 0, Body::copy(line)) };
         if let Err(message) = self.deliver(self.logger().unwrap_or(Handle::NOBODY), message) {
             logger::write_to_stderr(source, &message.body);
         }

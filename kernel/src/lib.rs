@@ -28,11 +28,13 @@ pub mod socket;
 mod sync;
 mod timer;
 
+pub use blocking::BlockingPool;
 pub use clock::{Clock, Stamp};
 pub use command::Stat;
 pub use delivery::Destination;
 pub use env::Env;
 pub use gate::{Deframer, FrameTooLarge};
+pub use logger::{Field, LogSettings, Record};
 pub use message::{Message, Origin};
 pub use module::{HeapSize, Instance, Interrupter, Module};
 pub use node::{Node, Settings};

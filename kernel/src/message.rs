@@ -24,6 +24,8 @@ pub enum Origin {
     Called,
     /// The node made this socket event, and the pointer in it is real.
     Socket,
+    /// The node made this log line, and it is JSON already.
+    JsonLine,
 }
 
 impl Message {

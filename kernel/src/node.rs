@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::blocking::BlockingPool;
 use crate::gate::GateModule;
 use crate::id_map::IdMap;
-use crate::logger::LoggerModule;
+use crate::logger::{LogSettings, LoggerModule};
 use crate::monitor::{self, Crew};
 use crate::names::Names;
 use crate::scheduler::RunQueue;
@@ -57,6 +57,7 @@ pub struct Node {
     pub(crate) timers: Timers,
     pub(crate) sockets: Sockets,
     pub(crate) blocking: BlockingPool,
+    pub(crate) log_settings: LogSettings,
     /// Who is told of each service that ends.
     pub(crate) exit_monitor: AtomicU32,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
@@ -73,6 +74,7 @@ impl Node {
         let poll = mio::Poll::new()?;
         let node = Arc::new(Node {
             clock: Clock::start(),
+            log_settings: LogSettings::read(&env),
             env,
             services: IdMap::new(SERVICE_BITS),
             names: Names::default(),
@@ -141,6 +143,7 @@ impl Node {
             self.name_local(b"logger", handle);
         })
         .map_err(|reason| format!("cannot start the log service: {reason}"))?;
+        self.log_settings.ignored.iter().for_each(|(_, problem)| self.log(Handle::NOBODY, problem));
         self.launch_prepared(bootstrap, |handle| _ = self.bootstrap.set(handle))
             .map_err(|reason| format!("cannot start the bootstrap service: {reason}"))?;
         Ok(())

@@ -145,11 +145,23 @@ impl Service {
 
     /// Logs a line as this service.
     pub fn log(&self, line: impl AsRef<[u8]>) {
-        // A logger's complaints about its own lines would feed it for ever.
-        if self.activity.source() == self.handle && self.node.logger() == Some(self.handle) {
+        if self.is_logging_itself() {
             return crate::logger::write_to_stderr(self.handle, line.as_ref());
         }
         self.node.log(self.handle, line);
+    }
+
+    /// As [`Service::log`], for a line that nothing in `record` can break out of.
+    pub fn log_record(&self, record: &crate::Record) {
+        if self.is_logging_itself() {
+            return crate::logger::write_to_stderr(self.handle, record.to_text().as_bytes());
+        }
+        self.node.log_record(self.handle, record);
+    }
+
+    /// A logger's complaints about its own lines would feed it for ever.
+    fn is_logging_itself(&self) -> bool {
+        self.activity.source() == self.handle && self.node.logger() == Some(self.handle)
     }
 }
 

@@ -30,7 +30,10 @@ function actor.start(definition, ...)
   is_actor = true
   skynet.dispatch("lua", function(_, _, name, ...)
     local command = definition.commands and definition.commands[name]
-    if type(command) ~= "function" then error(("unknown command %.100s"):format(("%q"):format(tostring(name))), 0) end
+    if type(command) ~= "function" then
+      -- The name may be a player's, and the error is logged.
+      error(('unknown command "%s"'):format(tostring(name):sub(1, 100):gsub("[^ -~]", "?")), 0)
+    end
     local _ <close> = orderly.admit()
     reply(command(...))
   end)
@@ -93,7 +96,11 @@ function actor.stop(address)
     skynet.fork(orderly.stop)
     return true
   end
-  local problem = skynet.call(address, "debug", "STOP_ACTOR")
+  local ok, problem = pcall(skynet.call, address, "debug", "STOP_ACTOR")
+  if not ok then
+    local is_stranger = problem:find "unknown debug request STOP_ACTOR"
+    error(is_stranger and skynet.address(address) .. " is not an actor, or is still starting" or problem, 2)
+  end
   pcall(skynet.call, address, "debug", "LINK")
   return not problem, problem
 end

@@ -1,6 +1,7 @@
 //! The mistakes in a config that the node would meet only later, or never mention.
 
 use mlua::Lua;
+use skyloom_kernel::LogSettings;
 
 use super::report::{Report, Severity};
 use super::{Game, as_path, shown};
@@ -11,6 +12,7 @@ const KEYS: &str = "bootstrap certfile cluster_call_ms cluster_connect_ms cluste
     cluster_silence_ms console_token daemon endless_kill_ms endless_warn_ms entities entity_address entity_cache \
     entity_hosts entity_store entity_weight harbor http_max_body keyfile logpath logservice lua_cpath lua_path \
     lualoader luaservice prefer_disk preload readiness snax_interface_g snax_loader socket_queue_mb stop_ms \
+    log_json_lines log_rotate_keep log_rotate_mb \
     strict_reply thread tls_ca_file tls_verify websocket_max_message";
 
 /// The built-in modules that read keys when a game first uses their feature, and raise for a bad one.
@@ -19,6 +21,9 @@ const ENTITY_SETTINGS: &str = "lualib/skyloom/private/entity/settings.lua";
 
 pub fn check(game: &Game, report: &mut Report) {
     game.config.doubts.iter().for_each(|doubt| report.add(Severity::Warning, &doubt.place, &doubt.problem));
+    for (key, problem) in LogSettings::read(&game.config.env).ignored {
+        report.add(Severity::Warning, game.place_of(key), &problem);
+    }
     check_spelling(game, report);
     check_paths(game, report);
     let has_entities = game.config.env.get("entities").is_some();

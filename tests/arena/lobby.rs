@@ -56,7 +56,7 @@ fn bad_requests_are_refused_with_their_cause() {
     for action in ["join", "start", "look"] {
         arena.refuses(action, &json!({}), "over, or was called off");
     }
-    assert_eq!(arena.request("POST /lobby/create", "text/plain", &wish().to_string()).0, 400);
+    assert_eq!(arena.request("POST /lobby/create", "text/plain", &wish().to_string()).0, 415);
     assert!(arena.request("POST /lobby/create", "application/json", "{").1.contains("cannot decode JSON"));
     fs::write(arena.folder.path().join("other.replay"), "private").unwrap();
     for path in ["/replays/../other.replay", "/replays/.replay", "/../config.lua", "/lobby/", "/main.lua"] {

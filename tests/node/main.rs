@@ -1,11 +1,13 @@
 //! The `skyloom` process, seen from outside.
 
+mod actors;
 mod check;
 mod config;
 mod console;
 mod examples;
 mod layouts;
 mod libraries;
+mod log;
 mod process;
 #[path = "../support/mod.rs"]
 mod support;

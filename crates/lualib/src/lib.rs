@@ -11,6 +11,7 @@ pub mod client;
 pub mod cluster;
 pub mod crypt;
 pub mod dns;
+pub mod files;
 pub mod http;
 pub mod json;
 pub mod lockstep;

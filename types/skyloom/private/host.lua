@@ -168,6 +168,12 @@ function host.backlog(address) end
 ---@return integer? owner
 function host.global_name(name, claimant) end
 
+---Logs one line, whatever the texts hold.
+---@param level string
+---@param message string
+---@param ... string|boolean for each field its name, its value, and whether that is JSON
+function host.log_record(level, message, ...) end
+
 ---Sends a call. Its reply is dropped unless a coroutine is in `finish_call` before the next message.
 ---@param address skynet.Address
 ---@param protocol skynet.ProtocolKey

@@ -1,6 +1,6 @@
 //! Thin wrappers of the kernel.
 
-use skyloom_kernel::{Destination, Handle, Kind, Message, Origin};
+use skyloom_kernel::{Destination, Field, Handle, Kind, Message, Origin, Record};
 
 use super::calls::check_destination;
 use crate::scheduler::Duty;
@@ -91,6 +91,20 @@ pub fn log(stack: Stack) -> i32 {
     let arguments = 1..=stack.top();
     arguments.clone().for_each(|index| _ = stack.stringify(index));
     stack.service().log(arguments.map(|index| stack.check_bytes(index)).collect::<Vec<_>>().join(&b' '));
+    0
+}
+
+/// Takes the level and the message, and then for each field its name, its value and whether that is JSON.
+pub fn log_record(stack: Stack) -> i32 {
+    let (level, message) = (Some(stack.check_str(1)), stack.check_bytes(2));
+    let fields = (3..stack.top()).step_by(3).map(|index| Field {
+        name: stack.check_bytes(index),
+        value: stack.check_bytes(index + 1),
+        is_json: stack.is_true(index + 2),
+    });
+    // Whatever would raise does so now, before there is a vector to drop.
+    fields.clone().for_each(drop);
+    stack.service().log_record(&Record { level, message, fields: &fields.collect::<Vec<_>>() });
     0
 }
 

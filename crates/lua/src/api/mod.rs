@@ -57,6 +57,7 @@ static HOST: Library = Library {
         (c"is_alive", entry(core::is_alive)),
         (c"backlog", entry(core::backlog)),
         (c"global_name", entry(core::global_name)),
+        (c"log_record", entry(core::log_record)),
         (c"send", entry(calls::send)),
         (c"rawsend", entry(calls::raw_send)),
         (c"call", entry(calls::call)),

@@ -84,12 +84,15 @@ local function answer(write, handler, url, method, header, content, version)
   return persistent and not fields.lists(connection, "close")
 end
 
+---@alias http.Upgrade fun(link: http.Link, request: websocket.Request): boolean tells whether it has taken the socket
+
 ---As `httpd.serve`. Blocks.
 ---@param id integer
 ---@param handler http.Handler
 ---@param options http.ServeOptions
----@param upgrade? fun(link: http.Link, request: websocket.Request): boolean tells whether it has taken the socket
-local function serve(id, handler, options, upgrade)
+---@param upgrade? http.Upgrade
+---@param may_read? fun(ticks: integer): boolean asked before each request; may block
+local function serve(id, handler, options, upgrade, may_read)
   if socket.invalid(id) and not socket.start(id) then return end
   local link <close> = Link.new(id)
   local limit, ticks, tls = options.limit or SERVE_LIMIT, options.timeout or SERVE_TICKS, options.tls
@@ -109,6 +112,7 @@ local function serve(id, handler, options, upgrade)
     skynet.error(debug.traceback("HTTP handler failed: " .. tostring(problem), 2))
   end
   repeat
+    if may_read and not may_read(ticks) then return end
     link:allow(ticks)
     local ok, status, url, method, header, body, version = pcall(read_request, read, limit)
     if not ok then return end
@@ -127,4 +131,22 @@ local function serve(id, handler, options, upgrade)
   until not (ok and persistent)
 end
 
-return { read_request = read_request, write_chunked = write_chunked, serve = serve }
+---As `serve`, for a socket that no game code holds. No request is read while 1 MiB of answers is unsent, so that a few
+---bytes from a client that never reads cannot queue a large file again and again. Blocks.
+---@param id integer not yet started
+---@param handler http.Handler
+---@param options http.ServeOptions
+---@param upgrade http.Upgrade
+local function serve_port(id, handler, options, upgrade)
+  if not socket.start(id) then return end
+  local output = { is_full = false }
+  socket.warning(id, function(_, kib)
+    output.is_full = kib > 0
+    if kib == 0 then skynet.wakeup(output) end
+  end)
+  serve(id, handler, options, upgrade, function(ticks)
+    return not output.is_full or skynet.sleep(ticks, output) ~= nil
+  end)
+end
+
+return { read_request = read_request, write_chunked = write_chunked, serve = serve, serve_port = serve_port }

@@ -1,9 +1,9 @@
 -- A room's replay on its way to a file. What cannot be written is kept, and tried again.
-local skynet = require "skynet.manager"
+local skynet = require "skynet"
 local core = require "skyloom.private.lockstep.core"
+local helper_service = require "skyloom.private.helper_service"
 local queue = require "skynet.queue"
 
-local WRITER <const> = ".skyloom_replays"
 local INTERVAL_TICKS <const> = 100
 
 ---@class skyloom.Recording
@@ -17,20 +17,6 @@ local INTERVAL_TICKS <const> = 100
 local Recording = {}
 Recording.__index = Recording
 
----@type integer?
-local writer
-
----@return integer
-local function find_writer()
-  writer = writer or skynet.localname(WRITER)
-  if not writer then
-    -- If another service has just done the same, each keeps its own.
-    writer = assert(skynet.launch "skyloom_replays", "cannot start the thread that writes replays")
-    skynet.name(WRITER, writer)
-  end
-  return writer
-end
-
 ---Blocks.
 ---@package
 ---@return string? problem
@@ -41,7 +27,7 @@ function Recording:write()
   local bytes = table.concat(unwritten)
   self.unwritten = { bytes }
   local ok, problem = pcall(function()
-    return skynet.call(find_writer(), "lua", self.path, self.size, bytes, self.is_finished)
+    return skynet.call(helper_service "skyloom_replays", "lua", self.path, self.size, bytes, self.is_finished)
   end)
   if not ok then writer = nil end
   if problem then return ("cannot write the replay %s: %s"):format(self.path, problem) end

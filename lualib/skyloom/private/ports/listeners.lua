@@ -49,7 +49,7 @@ end
 ---@param origins string[]?
 ---@param header http.Header
 ---@return boolean
-local function is_origin_allowed(origins, header)
+function listeners.is_origin_allowed(origins, header)
   local origin = header.origin
   if type(origin) ~= "string" then return origin == nil end
   if not origins then
@@ -68,7 +68,7 @@ end
 ---@param address string
 ---@return boolean taken
 local function upgrade(reception, link, request, address)
-  if not is_origin_allowed(reception.settings.origins, request.header) then
+  if not listeners.is_origin_allowed(reception.settings.origins, request.header) then
     link:send(http.response(403, "Connection: close\r\n", "the server's origins do not include this page's\n"))
     return false
   end
@@ -96,7 +96,7 @@ local function accept_web(reception, id, address)
   census:count(address, 1)
   local _ <close> = setmetatable({}, { __close = function() census:count(address, -1) end })
   local options = { limit = reception.max_request_bytes, timeout = reception.request_ticks, tls = settings.tls }
-  server.serve(id, settings.http or not_found, options, function(link, request)
+  server.serve_port(id, settings.http or not_found, options, function(link, request)
     return upgrade(reception, link, request, address)
   end)
 end

@@ -1,10 +1,13 @@
 //! The stock log service. A thread of its own does the writing, so that a slow disk or pipe holds no worker.
 
+mod output;
+mod record;
+mod settings;
+
 use std::ffi::OsStr;
-use std::fs::OpenOptions;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -14,7 +17,11 @@ use crossbeam::channel::{self, Receiver, Sender};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::{Handle, Instance, Kind, Message, Module, Node, Service};
+use crate::{Handle, Instance, Kind, Message, Module, Node, Origin, Service};
+use output::Output;
+pub use output::append_to;
+pub use record::{Field, Record};
+pub use settings::LogSettings;
 
 /// Past this many unwritten bytes, lines are counted instead of kept.
 const MAX_BACKLOG: usize = 256 << 20;
@@ -28,7 +35,9 @@ impl Module for LoggerModule {
     fn launch(&self, service: &Arc<Service>, parameter: Option<&[u8]>) -> Result<Box<dyn Instance>, String> {
         let path = parameter.filter(|path| !path.is_empty()).map(|path| PathBuf::from(OsStr::from_bytes(path)));
         let backlog = Arc::<Backlog>::default();
-        let writer = Writer { out: open(path.as_deref())?, path, zone: TimeZone::system(), backlog: backlog.clone() };
+        let LogSettings { is_json, rotation, .. } = service.node().log_settings;
+        let out = Output::open(path, rotation)?;
+        let writer = Writer { out, is_json, zone: TimeZone::system(), backlog: backlog.clone() };
         let (sender, receiver) = channel::unbounded();
         let thread = thread::Builder::new().name("logger".into()).spawn(move || writer.run(&receiver));
         let thread = thread.map_err(|error| error.to_string())?;
@@ -88,8 +97,8 @@ impl Drop for Logger {
 }
 
 struct Writer {
-    out: BufWriter<Box<dyn Write + Send>>,
-    path: Option<PathBuf>,
+    out: Output,
+    is_json: bool,
     zone: TimeZone,
     backlog: Arc<Backlog>,
 }
@@ -100,7 +109,8 @@ impl Writer {
         for (time, message) in entries {
             self.backlog.bytes.fetch_sub(weight(&message), Relaxed);
             let mut outcome = match message.kind {
-                Kind::SYSTEM => self.reopen(),
+                Kind::SYSTEM => self.out.reopen(),
+                _ if message.origin == Origin::JsonLine => self.out.write_line(&[&message.body[..], b"\n"].concat()),
                 _ => self.write(time, message.source, &message.body),
             };
             if entries.is_empty() {
@@ -115,14 +125,16 @@ impl Writer {
     }
 
     fn write(&mut self, time: Timestamp, source: Handle, text: &[u8]) -> io::Result<()> {
+        if self.is_json {
+            return self.out.write_line((Record::plain(text).to_json(time, source) + "\n").as_bytes());
+        }
         let mut line = Vec::with_capacity(text.len() + 40);
-        if self.path.is_some() {
+        if self.out.is_file() {
             let local = self.zone.to_datetime(time);
             write!(line, "{}.{:02} ", local.strftime("%d/%m/%y %H:%M:%S"), local.millisecond() / 10)?;
         }
         write_line(&mut line, source, text);
-        // In one piece, so that a full buffer does not let `print` cut into the line.
-        self.out.write_all(&line)
+        self.out.write_line(&line)
     }
 
     fn catch_up(&mut self, time: Timestamp) -> io::Result<()> {
@@ -133,27 +145,6 @@ impl Writer {
         }
         self.out.flush()
     }
-
-    /// If the file cannot be opened, the old one stays in use.
-    fn reopen(&mut self) -> io::Result<()> {
-        self.out = open(self.path.as_deref()).map_err(io::Error::other)?;
-        Ok(())
-    }
-}
-
-fn open(path: Option<&Path>) -> Result<BufWriter<Box<dyn Write + Send>>, String> {
-    Ok(BufWriter::new(match path {
-        Some(path) => Box::new(append_to(path)?),
-        None => Box::new(io::stdout()),
-    }))
-}
-
-pub fn append_to(path: &Path) -> Result<std::fs::File, String> {
-    OpenOptions::new()
-        .append(true)
-        .create(true)
-        .open(path)
-        .map_err(|error| format!("cannot open {}: {error}", path.display()))
 }
 
 /// The time as `skynet.time()` tells it.
