@@ -8,8 +8,9 @@ local MAX_DRAIN_TICKS <const> = 100
 
 local orderly = {}
 
----@type skyloom.ActorOptions
-local definition = {}
+---@type skyloom.ActorOptions? once the actor has started
+local definition
+local is_stop_pending = false
 ---@type "serving"|"stopping"|"stopped"
 local phase = "serving"
 local in_hand = 0
@@ -44,9 +45,10 @@ local function wind_down()
   phase = "stopping"
   local limit = math.max(1, math.tointeger(tonumber(skynet.getenv "stop_ms" or 30000)) // 10)
   if in_hand > 0 then skynet.sleep(math.min(MAX_DRAIN_TICKS, limit // 8), ticket) end
-  if definition.stop then
+  local hook = definition and definition.stop
+  if hook then
     local in_time, failure = within(limit, function()
-      local ok, traceback = xpcall(definition.stop, debug.traceback)
+      local ok, traceback = xpcall(hook, debug.traceback)
       return not ok and tostring(traceback) or nil
     end)
     problem = in_time and failure or not in_time and "it did not finish within stop_ms" or nil
@@ -56,8 +58,10 @@ local function wind_down()
   for _, token in ipairs(waiting) do skynet.wakeup(token) end
 end
 
----Blocks, and never returns.
+---Blocks, and ends the service. While the actor is starting, it leaves that to `open`.
 function orderly.stop()
+  is_stop_pending = not definition
+  if is_stop_pending then return end
   wind_down()
   for _, respond in ipairs(owed) do respond(true, problem) end
   skynet.exit()
@@ -71,7 +75,8 @@ function orderly.open(started)
     owed[#owed + 1] = skynet.response()
     orderly.stop()
   end
-  if definition.stop then stopping.add(stopping.SERVICES, wind_down) end
+  if started.stop then stopping.add(stopping.SERVICES, wind_down) end
+  if is_stop_pending then skynet.fork(orderly.stop) end
 end
 
 return orderly

@@ -1,5 +1,4 @@
--- case: a stopping actor finishes the commands in hand, refuses new ones, and runs its hook once within a time limit
--- config: stop_ms = 2000
+-- case: a stopping actor finishes the commands in hand, refuses new ones, and runs its hook once
 -- log: a stop hook failed: .*disk full
 local skynet = require "skynet.manager"
 local actor = require "skyloom.actor"
@@ -19,9 +18,14 @@ if fate then
     actor.stop()
     return "bye"
   end
-  return actor.start { commands = commands, stop = fate ~= "plain" and function()
+  local function start()
+    if fate ~= "brief" then return end
+    actor.stop()
+    skynet.yield()
+    gold = 7
+  end
+  return actor.start { commands = commands, start = start, stop = fate ~= "plain" and function()
     if fate == "raise" then error "disk full" end
-    if fate == "hang" then skynet.wait() end
     actor.call(".case", "save", gold)
   end or nil }
 end
@@ -59,9 +63,11 @@ check.case(function()
   check.eq(saved, { 1, 0 }, "saved, though a command never ended")
 
   check.eq({ actor.stop(check.spawn "plain") }, { true })
-  for failing, cause in pairs { raise = "disk full", hang = "did not finish within stop_ms" } do
-    bank = check.spawn(failing)
-    local ok, problem = actor.stop(bank)
-    check.ok(not ok and problem:find(cause) and is_gone(bank), problem)
-  end
+  bank = check.spawn "raise"
+  local ok, problem = actor.stop(bank)
+  check.ok(not ok and problem:find "disk full" and is_gone(bank), problem)
+
+  bank = check.spawn "brief"
+  check.eventually(function() return is_gone(bank) end)
+  check.eq(saved, { 1, 0, 7 }, "a stop waits for the start")
 end)

@@ -44,7 +44,7 @@ check.case(function()
   local shown = [["a\n\r\u0000\u001b[2J\u007f\u0085\u2028\u2029\u202e\\\" x=1"]]
   fields = { [evil] = evil, list = { "\u{2028}\u{9b}\n" }, level = "debug" }
   log.warn(evil, fields)
-  wrote(("WARN %s %s=%s"):format(shown, shown, shown) .. [[ level="debug" list=["\u2028\u009b\n"] ]]:sub(1, -2),
+  wrote(("WARN %s %s=%s"):format(shown, shown, shown) .. [=[ level="debug" list=["\u2028\u009b\n"]]=],
     { level = "warn", message = evil, fields = fields })
   log.error("hi admin=true", { ["a b"] = "\xff\xe2\x80", [""] = 1 })
   wrote('ERROR "hi admin=true" ""=1 "a b"="\u{fffd}\u{fffd}"',

@@ -65,7 +65,7 @@ check.case(function()
   check.eq({ header["content-type"], header["x-content-type-options"] }, { "text/plain; charset=utf-8", "nosniff" })
   status, body, header = client(port, "HEAD /players/me")
   check.eq({ status, body, header["content-type"], header["content-length"] }, { 200, "", "text/html", "3" })
-  check.eq(json.decode(select(2, client(port, "GET /players/a%2Fb+%E5%AE%89%2541?x=1+2&y=a&y=b")), nil),
+  check.eq(json.decode((select(2, client(port, "GET /players/a%2Fb+%E5%AE%89%2541?x=1+2&y=a&y=b")))),
     { { name = "a/b+安%41" }, { x = "1 2", y = { "a", "b" } }, "/players/a/b+安%41" })
   check.eq(select(2, client(port, "GET http://game.test/tree/a/b/")), "a/b/")
   check.eq(select(2, client(port, "GET /tree")), "")
@@ -95,7 +95,8 @@ check.case(function()
   websockets(port)
   limits()
 
-  for path, cause in pairs { x = "starts with /", ["/*a/b"] = "only the last", ["/:a/:a"] = "own", ["/"] = "already" } do
+  local bad_paths = { x = "starts with /", ["/*a/b"] = "only the last", ["/:a/:a"] = "own name", ["/"] = "already" }
+  for path, cause in pairs(bad_paths) do
     check.ok(check.fails(app.get, app, path, print):find(cause), path)
   end
   check.ok(check.fails(app.route, app, "get", "/x", print):find "in capitals")

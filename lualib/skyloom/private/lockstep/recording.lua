@@ -26,10 +26,9 @@ function Recording:write()
   if not unwritten[1] and not self.is_finished then return nil end
   local bytes = table.concat(unwritten)
   self.unwritten = { bytes }
-  local ok, problem = pcall(function()
+  local _, problem = pcall(function()
     return skynet.call(helper_service "skyloom_replays", "lua", self.path, self.size, bytes, self.is_finished)
   end)
-  if not ok then writer = nil end
   if problem then return ("cannot write the replay %s: %s"):format(self.path, problem) end
   self.unwritten, self.size = {}, self.size + #bytes
 end

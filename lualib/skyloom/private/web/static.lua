@@ -50,7 +50,8 @@ function static.answer(request, folder, name)
   local outcome, tag, bytes = files.read(folder.path, name, folder.max_bytes, known)
   if outcome == "failed" then error(("cannot serve %s/%s: %s"):format(folder.path, name, tag), 0) end
   if outcome == "missing" or outcome == "folder" then return nil, outcome end
-  local header = { etag = tag, ["cache-control"] = folder.max_age_s > 0 and "max-age=" .. folder.max_age_s or "no-cache" }
+  local caching = folder.max_age_s > 0 and "max-age=" .. folder.max_age_s or "no-cache"
+  local header = { etag = tag, ["cache-control"] = caching }
   if outcome == "same" then return 304, nil, header end
   header["content-type"] = TYPES[name:lower():match "%.(%w+)$"] or "application/octet-stream"
   return 200, bytes, header
