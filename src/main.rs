@@ -14,6 +14,7 @@ use std::sync::Arc;
 use clap::Parser;
 use skyloom_kernel::{Env, Node, Settings, native};
 use skyloom_lua::{BuiltinFiles, Files, LuaModule};
+use skyloom_lualib::files::FilesModule;
 use skyloom_lualib::lockstep::ReplayWriterModule;
 use skyloom_lualib::sqlite::SqliteModule;
 
@@ -71,6 +72,7 @@ fn assemble(settings: Settings, env: Env, files: Files, strict_reply: bool) -> R
     raise_descriptor_limit();
     node.add_module("snlua", Arc::new(LuaModule::new(files, &skyloom_lualib::libraries(), strict_reply)));
     node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
+    node.add_module("skyloom_files", Arc::new(FilesModule));
     node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
     Ok(node)
 }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::blocking::BlockingPool;
 use crate::gate::GateModule;
 use crate::id_map::IdMap;
-use crate::logger::LoggerModule;
+use crate::logger::{LogSettings, LoggerModule};
 use crate::monitor::{self, Crew};
 use crate::names::Names;
 use crate::scheduler::RunQueue;
@@ -61,6 +61,7 @@ pub struct Node {
     pub(crate) sockets: Sockets,
     pub(crate) blocking: BlockingPool,
     pub(crate) errands: Errands,
+    pub(crate) log_settings: LogSettings,
     /// Who is told of each service that ends.
     pub(crate) exit_monitor: AtomicU32,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
@@ -77,6 +78,7 @@ impl Node {
         let poll = mio::Poll::new()?;
         let node = Arc::new(Node {
             clock: Clock::start(settings.virtual_time),
+            log_settings: LogSettings::read(&env),
             env,
             services: IdMap::new(SERVICE_BITS),
             names: Names::default(),
@@ -146,6 +148,7 @@ impl Node {
             self.name_local(b"logger", handle);
         })
         .map_err(|reason| format!("cannot start the log service: {reason}"))?;
+        self.log_settings.ignored.iter().for_each(|(_, problem)| self.log(Handle::NOBODY, problem));
         self.launch_prepared(bootstrap, |handle| _ = self.bootstrap.set(handle))
             .map_err(|reason| format!("cannot start the bootstrap service: {reason}"))?;
         Ok(())
