@@ -29,9 +29,10 @@ pub fn open() -> (Desk, Inbox) {
     (Desk { sender, backlog: backlog.clone(), dropped_lines: 0 }, Inbox { receiver, backlog })
 }
 
-/// Entities indent theirs.
+/// Entities indent theirs, and `skyloom.log` escapes the line breaks.
 pub fn has_traceback(entry: &Message) -> bool {
-    entry.body.split(|&byte| byte == b'\n').skip(1).any(|line| line.trim_ascii() == b"stack traceback:")
+    let text = String::from_utf8_lossy(&entry.body);
+    ["\nstack traceback:", "\n\tstack traceback:", "\\nstack traceback:"].iter().any(|sign| text.contains(sign))
 }
 
 /// Short lines count for more than their bytes, since each costs the conductor a write.

@@ -50,7 +50,7 @@ fn checks_and_hooks_work() {
 
 #[test]
 fn time_is_virtual() {
-    run_fixture("test/time_test.lua").expect(0, &["9 passed, 0 failed, 0 skipped"]);
+    run_fixture("test/time_test.lua").expect(0, &["10 passed, 0 failed, 0 skipped"]);
 }
 
 #[test]
@@ -106,6 +106,14 @@ fn an_entitys_uncaught_error_fails_the_test() {
     let folder = game("test('floods', function() require('skyloom.entity').ref('farm', 3):flood() end)");
     let ended = folder.with("config.lua", "entities = 'farm'").run_with(&["test", PATIENT]);
     ended.expect(1, &["uncaught error in", "farm 3 is flooded"]);
+}
+
+#[test]
+fn errors_are_found_whatever_the_logs_format() {
+    let tests = "test('forks', function() skynet.fork(error, 'spilt') end)
+        test('logs', function() require('skyloom.log').error('failed', { error = debug.traceback 'torn' }) end)";
+    let ended = game(tests).with("config.lua", "log_format = 'json'").run_with(&["test"]);
+    ended.expect(1, &["(snlua skyloom_tester): spilt", "(snlua skyloom_tester): ERROR failed", "0 passed, 2 failed"]);
 }
 
 #[test]

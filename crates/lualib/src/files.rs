@@ -42,7 +42,12 @@ impl Instance for Reader {
             let body = Body::copy(&Value::pack(&values).unwrap_or_default());
             _ = service.node().deliver(caller, Message::new(service.handle(), Kind::RESPONSE, session, body));
         };
-        if let Err(error) = self.pool.run(move || reply(&service, serve(&call))) {
+        let errand = service.node().begin_errand();
+        let job = move || {
+            reply(&service, serve(&call));
+            drop(errand);
+        };
+        if let Err(error) = self.pool.run(job) {
             reply(&self.service, Err(error));
         }
     }

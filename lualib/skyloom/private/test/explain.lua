@@ -50,7 +50,7 @@ end
 ---@param is_met table<string, true> gains the expected texts that it contains
 ---@return boolean
 local function is_expected(entry, run, is_met)
-  local message, found = entry:match "^(.-)%s+stack traceback:" or entry, false
+  local message, found = entry:match "^(.-)%s*stack traceback:", false
   for _, text in ipairs(run.expected) do
     if message:find(text, 1, true) then is_met[text], found = true, true end
   end
