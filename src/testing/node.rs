@@ -18,7 +18,7 @@ const DESK: &str = "skyloom_test_desk";
 /// The keys that would start the game, write its files, open its ports or join its other nodes; and the log's format,
 /// since errors are found by their text.
 const IGNORED_KEYS: &str = "bootstrap control_socket daemon entity_address entity_cache entity_weight etcd logger \
-    log_format logservice metrics readiness";
+    log_json_lines logservice metrics readiness";
 
 /// Runs the one file of `options` to its end.
 pub fn run(options: &Options, folder: &Path, builtin: BuiltinFiles) -> Result<(), String> {

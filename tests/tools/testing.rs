@@ -112,7 +112,7 @@ fn an_entitys_uncaught_error_fails_the_test() {
 fn errors_are_found_whatever_the_logs_format() {
     let tests = "test('forks', function() skynet.fork(error, 'spilt') end)
         test('logs', function() require('skyloom.log').error('failed', { error = debug.traceback 'torn' }) end)";
-    let ended = game(tests).with("config.lua", "log_format = 'json'").run_with(&["test"]);
+    let ended = game(tests).with("config.lua", "log_json_lines = true").run_with(&["test"]);
     ended.expect(1, &["(snlua skyloom_tester): spilt", "(snlua skyloom_tester): ERROR failed", "0 passed, 2 failed"]);
 }
 
