@@ -8,11 +8,10 @@ local MAX_MS <const> = 1 << 40
 
 local timer = {}
 
----@class skyloom.Timer
+---@class skyloom.Timer: skyloom.Appointment
 ---@field package work function? nil once it is cancelled or spent
 ---@field package arguments table?
 ---@field package period integer?
----@field package due integer
 local Timer = {}
 Timer.__index = Timer
 
@@ -21,7 +20,7 @@ Timer.__index = Timer
 function Timer:cancel()
   local prevented = self.work ~= nil
   self.work, self.arguments = nil, nil
-  schedule.remove(self --[[@as skyloom.Appointment]])
+  schedule.remove(self)
   return prevented
 end
 

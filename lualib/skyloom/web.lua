@@ -16,7 +16,7 @@ local WEBSOCKET <const> = "a WebSocket"
 local web = { refuse = requests.refuse }
 
 ---Gives the status, the body and the header. A table as the body is sent as JSON. It may block.
----@alias skyloom.WebHandler fun(request: skyloom.Request): integer, (table|http.Body), http.Header?
+---@alias skyloom.WebHandler fun(request: skyloom.WebRequest): integer, (table|http.Body), http.Header?
 
 ---@class skyloom.Router
 ---@field package routes { method: string, path: string, pattern: skyloom.PathPattern, handler: function }[]
@@ -43,7 +43,7 @@ function web.router(given)
 end
 
 ---Answers with a file, or refuses the request with 404. Blocks.
----@param request skyloom.Request
+---@param request skyloom.WebRequest
 ---@param folder string
 ---@param name string it may come from the client, since it cannot lead out of the folder
 ---@param given? skyloom.FileOptions
@@ -94,7 +94,7 @@ end
 
 ---Adds a route for WebSockets, which only `listen` serves.
 ---@param path string
----@param open fun(request: skyloom.Request): websocket.Handler, websocket.Options? may block, or refuse
+---@param open fun(request: skyloom.WebRequest): websocket.Handler, websocket.Options? may block, or refuse
 function Router:websocket(path, open)
   add(self, WEBSOCKET, path, open)
 end
@@ -111,7 +111,7 @@ end
 
 ---@param self skyloom.Router
 ---@param method string
----@param request skyloom.Request gets the route's parameters
+---@param request skyloom.WebRequest gets the route's parameters
 ---@param segments string[]
 ---@return function? handler
 local function find(self, method, request, segments)
@@ -135,7 +135,7 @@ end
 
 ---Blocks.
 ---@param self skyloom.Router
----@param request skyloom.Request
+---@param request skyloom.WebRequest
 ---@param segments string[]
 ---@return any ... the status, the body and the header
 local function dispatch(self, request, segments)
@@ -227,7 +227,8 @@ function Router:listen(address, given)
   return require "skyloom.private.web.port"(address, given or {}, self:handler(), function(asked, peer, is_welcome)
     return guard(self, asked.method, asked.url, function()
       local request, segments = requests.parse(asked.url, asked.method, asked.header, "", peer)
-      local open = find(self, WEBSOCKET, request, segments) or refuse(404, "there is no WebSocket at this path")
+      local open = find(self, WEBSOCKET, request, segments)
+      if not open then return refuse(404, "there is no WebSocket at this path") end
       if not is_welcome then refuse(403, "the server's origins do not include this page's") end
       local handler, settings = open(request)
       expect("web", type(handler) == "table", "a WebSocket's route gives a table of callbacks, not %s", handler)

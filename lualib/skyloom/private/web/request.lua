@@ -2,7 +2,7 @@
 local json = require "skyloom.json"
 local parse_query = require "http.url".parse_query
 
----@class skyloom.Request
+---@class skyloom.WebRequest
 ---@field method string
 ---@field url string as it came
 ---@field path string decoded
@@ -56,7 +56,7 @@ end
 ---@param header http.Header
 ---@param body string
 ---@param address string?
----@return skyloom.Request
+---@return skyloom.WebRequest
 ---@return string[] segments split before they are decoded, so that `%2F` stays inside one
 function requests.parse(url, method, header, body, address)
   local path, query = url:match "^([^?]*)%??(.*)$"

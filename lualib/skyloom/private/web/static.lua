@@ -37,7 +37,7 @@ function static.folder(path, given)
 end
 
 ---Blocks. Raises if the file is too large or cannot be read.
----@param request skyloom.Request
+---@param request skyloom.WebRequest
 ---@param folder skyloom.Folder
 ---@param name string any text
 ---@return integer? status nil if there is no such file
@@ -58,7 +58,7 @@ function static.answer(request, folder, name)
 end
 
 ---As `answer`, but a folder gives its index.html. Blocks.
----@param request skyloom.Request
+---@param request skyloom.WebRequest
 ---@param folder skyloom.Folder
 ---@param name string
 ---@return integer? status
