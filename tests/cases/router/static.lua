@@ -19,13 +19,14 @@ local function slow_reader(app, port)
   local served, size = 0, 4 << 20
   write("site/huge.bin", ("x"):rep(size))
   app:get("/huge", function(request)
-    served = served + 1
+    if not request.query.prompt then served = served + 1 end
     return web.file(request, scratch .. "/site", "huge.bin")
   end)
   local id = socket.open("127.0.0.1", port)
   socket.pause(id)
   socket.write(id, ("GET /huge HTTP/1.1\r\n\r\n"):rep(16))
-  for _ = 1, 50 do client(port, "GET /") end
+  -- Time enough for all 16, were nothing holding them back.
+  for _ = 1, 20 do check.eq(client(port, "HEAD /huge?prompt=1"), 200) end
   check.ok(served < 10, served .. " answers are queued for a client that reads none")
   for _ = 1, 16 do
     check.ok(socket.readline(id, "\r\n\r\n"):find "^HTTP/1.1 200")
