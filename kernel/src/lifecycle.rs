@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Body, Ending, Handle, Kind, Message, Node, Service, logger, scheduler};
+use crate::{Body, Ending, Handle, Instance, Kind, Message, Node, Service, logger, scheduler};
 
 impl Node {
     /// Starts a service from `module`, and logs the outcome. `command_line` is the module's name, then its parameter.
@@ -28,11 +28,7 @@ impl Node {
         let name = String::from_utf8_lossy(name);
         let module = self.module(&name)?;
         let first_word = String::from_utf8_lossy(split_command_line(parameter.unwrap_or_default()).0);
-        let label = format!("{name} {first_word}").trim_end().into();
-        let service = self
-            .services
-            .insert(|number| Arc::new(Service::new(self.clone(), self.handle_of(number), label)))
-            .ok_or("all 16,777,215 addresses are in use")?;
+        let service = self.enrol(format!("{name} {first_word}").trim_end())?;
         let handle = service.handle();
         prepare(handle);
 
@@ -52,6 +48,31 @@ impl Node {
                 Err(reason)
             }
         }
+    }
+
+    /// Gives an address to an instance that takes the mail of a thread outside the node. Nothing is logged, and the
+    /// exit monitor is not told when [`Node::detach`] ends it.
+    pub fn attach(self: &Arc<Self>, label: &str, instance: Box<dyn Instance>) -> Result<Arc<Service>, String> {
+        let service = self.enrol(label)?;
+        *service.instance.lock() = Some(instance);
+        if self.is_stopping() {
+            self.close(&service, Ending::Killed);
+            self.bury(&service);
+            return Err("the node is stopping".into());
+        }
+        scheduler::schedule(self, service.clone());
+        Ok(service)
+    }
+
+    /// Ends what [`Node::attach`] started.
+    pub fn detach(&self, service: &Arc<Service>) {
+        self.close(service, Ending::Exited);
+    }
+
+    fn enrol(self: &Arc<Self>, label: &str) -> Result<Arc<Service>, &'static str> {
+        self.services
+            .insert(|number| Arc::new(Service::new(self.clone(), self.handle_of(number), label.into())))
+            .ok_or("all 16,777,215 addresses are in use")
     }
 
     /// Ends the service at `handle` on behalf of `by`, which may be the same one. The message in hand is finished

@@ -1,6 +1,7 @@
 //! What the kernel asks of the code that services run.
 
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use crate::{Message, Service, Stamp};
 
@@ -30,6 +31,11 @@ pub trait Interrupter: Send + Sync {
     /// Asks it to log where it is running.
     fn trace(&self, began: Stamp) {
         let _ = began;
+    }
+
+    /// Asks it to send where it is running.
+    fn locate(&self, began: Stamp, reply: Sender<Vec<u8>>) {
+        let _ = (began, reply);
     }
 
     /// Asks it to give up what it is running.

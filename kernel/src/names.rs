@@ -52,6 +52,10 @@ impl Node {
         self.names.global.lock().owners.get(name).copied()
     }
 
+    pub(crate) fn global_names(&self) -> Vec<(Box<[u8]>, Handle)> {
+        self.names.global.lock().owners.iter().map(|(name, &owner)| (name.clone(), owner)).collect()
+    }
+
     /// Gives `handle` a global name and the mail held for it, unless a living service has it. Tells whether it did.
     pub fn name_global(&self, name: &[u8], handle: Handle) -> bool {
         let mut globals = self.names.global.lock();

@@ -3,6 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::mpsc::Sender;
 
 use parking_lot::Mutex;
 use skyloom_kernel::{HeapSize, Interrupter, Service, Stamp};
@@ -22,6 +23,8 @@ struct Requests {
     /// The message that they are meant for.
     began: Stamp,
     trace: bool,
+    /// Only the latest asker, so that they cannot pile up while native code runs.
+    locate: Option<Sender<Vec<u8>>>,
     raise: bool,
     stop: bool,
 }
@@ -67,6 +70,10 @@ impl Interrupter for Remote {
         self.request(began, |requests| requests.trace = true);
     }
 
+    fn locate(&self, began: Stamp, reply: Sender<Vec<u8>>) {
+        self.request(began, |requests| requests.locate = Some(reply));
+    }
+
     fn stop(&self, began: Stamp) {
         self.request(began, |requests| requests.stop = true);
     }
@@ -85,9 +92,13 @@ pub fn answer(stack: Stack) -> Interruption {
     }
     // A stop stays open, so that it also unwinds whatever catches it. The scheduler withdraws it.
     let (trace, raise, stop) = (mem::take(&mut requests.trace), mem::take(&mut requests.raise), requests.stop);
+    let locate = requests.locate.take();
     host.remote.word.store(stop.into(), Relaxed);
     drop(requests);
 
+    if let Some(reply) = locate {
+        _ = reply.send(where_it_is(stack, "is running at "));
+    }
     if trace {
         host.service.log(where_it_is(stack, "is running at "));
     }
