@@ -3,6 +3,7 @@
 mod check;
 mod command_line;
 mod config;
+mod control;
 mod daemon;
 mod replay;
 mod signals;
@@ -43,9 +44,12 @@ fn status(succeeded: bool) -> ExitCode {
 
 fn run(mut config: Config) -> Result<(), String> {
     // Before any thread exists, since only this one survives the fork.
-    let Some(pid_file) = config.pid_file.take() else { return start(config)?.wait() };
+    let Some(pid_file) = config.pid_file.take() else {
+        let (node, _control) = start(config)?;
+        return node.wait();
+    };
     let mut daemon = Daemon::detach(pid_file)?;
-    let outcome = start(config).and_then(|node| {
+    let outcome = start(config).and_then(|(node, _control)| {
         daemon.report_boot(&node);
         node.wait()
     });
@@ -53,7 +57,9 @@ fn run(mut config: Config) -> Result<(), String> {
     outcome
 }
 
-fn start(config: Config) -> Result<Arc<Node>, String> {
+/// The control socket stays for as long as the second result is kept.
+fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
+    let mut control = control::Server::bind(config.control_socket)?;
     let node = Node::start(config.settings, config.env)
         .map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
@@ -65,7 +71,8 @@ fn start(config: Config) -> Result<Arc<Node>, String> {
     if booted.is_err() {
         node.stop(booted);
     }
-    Ok(node)
+    control.serve(&node);
+    Ok((node, control))
 }
 
 /// The usual soft limit of 1,024 would be the number of players.

@@ -8,7 +8,8 @@ use crate::config::explain;
 
 /// The keys in which a slip would go unnoticed, since any other key is the game's own.
 const KEYS: &str = "bootstrap certfile cluster_call_ms cluster_connect_ms cluster_max_bytes cluster_secret \
-    cluster_silence_ms console_token daemon endless_kill_ms endless_warn_ms entities entity_address entity_cache \
+    cluster_silence_ms console_token control_socket daemon endless_kill_ms endless_warn_ms entities \
+    entity_address entity_cache \
     entity_hosts entity_store entity_weight harbor http_max_body keyfile logpath logservice lua_cpath lua_path \
     lualoader luaservice prefer_disk preload readiness snax_interface_g snax_loader socket_queue_mb stop_ms \
     strict_reply thread tls_ca_file tls_verify websocket_max_message";

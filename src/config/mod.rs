@@ -14,6 +14,7 @@ use std::time::Duration;
 use skyloom_kernel::{Env, Settings};
 use skyloom_lua::{BuiltinFiles, Files};
 
+use crate::control;
 use script::Assignments;
 pub use script::explain;
 
@@ -26,6 +27,7 @@ pub struct Config {
     pub files: Files,
     pub strict_reply: bool,
     pub pid_file: Option<PathBuf>,
+    pub control_socket: control::Setting,
     /// The command lines of the first two services.
     pub logger: Vec<u8>,
     pub bootstrap: Vec<u8>,
@@ -89,6 +91,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
     let config = Config {
         strict_reply: keys.boolean("strict_reply").unwrap_or(true),
         pid_file: env.get("daemon").map(|path| OsString::from_vec(path).into()),
+        control_socket: keys.control_socket(),
         bootstrap: env.get("bootstrap").unwrap_or_default(),
         logger: [env.get("logservice"), env.get("logger")].into_iter().flatten().collect::<Vec<_>>().join(&b' '),
         assignments: keys.assignments,
@@ -135,6 +138,16 @@ impl Keys {
 
     fn boolean(&self, key: &str) -> Option<bool> {
         self.read(key, "true or false", |text| text.parse().ok())
+    }
+
+    fn control_socket(&self) -> control::Setting {
+        let expected = format!("false, or a path of 1 to {} bytes", control::MAX_PATH_BYTES);
+        let setting = self.read("control_socket", expected, |text| match text {
+            "true" => Some(control::Setting::Default),
+            "false" => Some(control::Setting::Off),
+            _ => (1..=control::MAX_PATH_BYTES).contains(&text.len()).then(|| control::Setting::At(text.into())),
+        });
+        setting.unwrap_or(control::Setting::Default)
     }
 
     /// A node is alone, or is its own master, which comes to the same.

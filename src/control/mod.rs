@@ -1,0 +1,46 @@
+//! The Unix socket by which `skyloom top` and the other tools reach a running node.
+//!
+//! A client connects, sends one [`Request`] and reads one reply, each a line of JSON. A new request needs a variant,
+//! and an arm in [`answer`].
+
+mod caller;
+mod client;
+mod folder;
+mod server;
+mod socket_file;
+mod wire;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use skyloom_kernel::Node;
+
+pub use caller::{call, call_each};
+pub use client::{Client, Target};
+pub use server::{Server, Setting};
+pub use socket_file::MAX_PATH_BYTES;
+pub use wire::{Identity, printable};
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Gives an [`Identity`].
+    Identify,
+}
+
+impl Request {
+    /// How long a client waits for the reply.
+    fn patience(&self) -> Duration {
+        match self {
+            Request::Identify => Duration::from_secs(5),
+        }
+    }
+}
+
+/// Runs on the client's own thread, so it may block.
+fn answer(node: &Arc<Node>, identity: &Identity, request: Request) -> Vec<u8> {
+    let _ = node;
+    match request {
+        Request::Identify => wire::reply(Ok(identity)),
+    }
+}
