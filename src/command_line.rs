@@ -30,6 +30,8 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Sample the Lua stacks of a running node, and write a flame graph
+    Profile(crate::profile::Options),
     /// Read, rerun and compare the replays of lockstep matches
     #[command(disable_help_subcommand = true)]
     Replay {

@@ -5,6 +5,8 @@ mod command_line;
 mod config;
 mod control;
 mod daemon;
+mod metrics;
+mod profile;
 mod replay;
 mod signals;
 
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
     let outcome = match &command_line.command {
         None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
+        Some(Command::Profile(options)) => profile::run(options).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
@@ -63,6 +66,7 @@ fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
     let node = Node::start(config.settings, config.env)
         .map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
+    metrics::prepare(&node);
     raise_descriptor_limit();
     node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
     node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
@@ -72,6 +76,7 @@ fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
         node.stop(booted);
     }
     control.serve(&node);
+    metrics::serve(&node);
     Ok((node, control))
 }
 

@@ -30,6 +30,7 @@ impl Node {
         let first_word = String::from_utf8_lossy(split_command_line(parameter.unwrap_or_default()).0);
         let service = self.enrol(format!("{name} {first_word}").trim_end())?;
         let handle = service.handle();
+        self.open_account(&service);
         prepare(handle);
 
         // Checked after the insertion, so that a concurrent stop either sees this service or is seen here.
@@ -102,6 +103,7 @@ impl Node {
     /// Frees the address of a service whose instance is gone.
     pub(crate) fn bury(&self, service: &Service) {
         self.bounce_mail(service);
+        service.settle();
         self.services.remove(Self::number_of(service.handle()));
     }
 

@@ -1,9 +1,9 @@
 //! What the kernel asks of the code that services run.
 
-use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
 
-use crate::{Message, Service, Stamp};
+use crate::{CallStack, Message, Service, Stamp};
 
 /// Launches services of one sort: Lua ones, the logger, or those of one native library.
 pub trait Module: Send + Sync {
@@ -36,6 +36,16 @@ pub trait Interrupter: Send + Sync {
     /// Asks it to send where it is running.
     fn locate(&self, began: Stamp, reply: Sender<Vec<u8>>) {
         let _ = (began, reply);
+    }
+
+    /// Whether it answers [`Interrupter::sample`].
+    fn can_sample(&self) -> bool {
+        false
+    }
+
+    /// Asks it for its call stack.
+    fn sample(&self, began: Stamp, answer: Arc<OnceLock<CallStack>>) {
+        let _ = (began, answer);
     }
 
     /// Asks it to give up what it is running.

@@ -25,6 +25,11 @@ impl Crew {
             .try_for_each(|slot| Worker::spawn(node, Some(slot)).map(|worker| self.0.push(worker)))
     }
 
+    /// What each worker is running, which may be nobody.
+    pub fn running(&self) -> impl Iterator<Item = Handle> {
+        self.0.iter().map(Worker::running)
+    }
+
     /// Ends the workers, and waits for all that are not stuck in a service.
     pub fn disband(&mut self, node: &Node) {
         self.0.iter().for_each(Worker::dismiss);

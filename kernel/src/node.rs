@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use crate::blocking::BlockingPool;
 use crate::gate::GateModule;
 use crate::id_map::IdMap;
+use crate::ledger::Ledger;
 use crate::logger::LoggerModule;
 use crate::monitor::{self, Crew};
 use crate::names::Names;
@@ -57,6 +58,8 @@ pub struct Node {
     pub(crate) timers: Timers,
     pub(crate) sockets: Sockets,
     pub(crate) blocking: BlockingPool,
+    /// Only while metrics are on.
+    pub(crate) ledger: OnceLock<Ledger>,
     /// Who is told of each service that ends.
     pub(crate) exit_monitor: AtomicU32,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
@@ -81,6 +84,7 @@ impl Node {
             timers: Timers::default(),
             sockets: Sockets::new(&poll)?,
             blocking: BlockingPool::default(),
+            ledger: OnceLock::new(),
             exit_monitor: AtomicU32::new(0),
             modules: Mutex::default(),
             first_logger: OnceLock::new(),

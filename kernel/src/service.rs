@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::ledger::Entry;
 use crate::native::NativeState;
 use crate::recorder::Recorder;
 use crate::scheduler::Mailbox;
@@ -37,6 +38,7 @@ pub struct Service {
     pub(crate) unread_socket_bytes: AtomicUsize,
     pub(crate) native: NativeState,
     pub(crate) recorder: Recorder,
+    pub(crate) entry: Entry,
 }
 
 /// What the worker that runs a service publishes about it. Readers only report, so no ordering is needed.
@@ -91,6 +93,7 @@ impl Service {
             unread_socket_bytes: AtomicUsize::new(0),
             native: NativeState::default(),
             recorder: Recorder::default(),
+            entry: Entry::default(),
         }
     }
 

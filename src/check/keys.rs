@@ -11,7 +11,7 @@ const KEYS: &str = "bootstrap certfile cluster_call_ms cluster_connect_ms cluste
     cluster_silence_ms console_token control_socket daemon endless_kill_ms endless_warn_ms entities \
     entity_address entity_cache \
     entity_hosts entity_store entity_weight harbor http_max_body keyfile logpath logservice lua_cpath lua_path \
-    lualoader luaservice prefer_disk preload readiness snax_interface_g snax_loader socket_queue_mb stop_ms \
+    lualoader luaservice metrics prefer_disk preload readiness snax_interface_g snax_loader socket_queue_mb stop_ms \
     strict_reply thread tls_ca_file tls_verify websocket_max_message";
 
 /// The built-in modules that read keys when a game first uses their feature, and raise for a bad one.

@@ -1,6 +1,9 @@
 //! A tool's end: which node is meant, and how to ask it.
 
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -10,6 +13,7 @@ use super::{Identity, Request, folder, printable, socket_file, wire};
 
 const MAX_REPLY_BYTES: usize = 1 << 30;
 const SEND_PATIENCE: Duration = Duration::from_secs(5);
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -89,12 +93,37 @@ pub struct Client {
 impl Client {
     /// An error is safe to print.
     pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, String> {
+        Self::receive(&self.send(request)?, request)
+    }
+
+    /// As [`Client::ask`], but once `has_had_enough` it stops sending, which the node takes as a wish for its reply.
+    pub fn ask_until<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+        has_had_enough: impl Fn() -> bool + Send,
+    ) -> Result<T, String> {
+        let stream = &self.send(request)?;
+        thread::scope(|scope| {
+            let (_waiting, waiter) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while !has_had_enough() && waiter.recv_timeout(WATCH_PERIOD) == Err(RecvTimeoutError::Timeout) {}
+                _ = stream.shutdown(Shutdown::Write);
+            });
+            Self::receive(stream, request)
+        })
+    }
+
+    fn send(&self, request: &Request) -> Result<UnixStream, String> {
         let line = wire::request(request)?;
         let stream = socket_file::connect(&self.socket)
             .map_err(|error| format!("cannot reach a node at {}: {error}", self.socket.display()))?;
         // A node that refuses may close before it has read all. Its reason is then the better error.
         _ = wire::write_line(&stream, &line, SEND_PATIENCE);
-        let line = wire::read_line(&stream, MAX_REPLY_BYTES, request.patience())
+        Ok(stream)
+    }
+
+    fn receive<T: DeserializeOwned>(stream: &UnixStream, request: &Request) -> Result<T, String> {
+        let line = wire::read_line(stream, MAX_REPLY_BYTES, request.patience())
             .map_err(|problem| format!("no reply from the node: {problem}"))?;
         serde_json::from_slice(&line)
             .unwrap_or_else(|error| Err(format!("the node's reply is malformed: {error}")))

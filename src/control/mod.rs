@@ -10,6 +10,7 @@ mod server;
 mod socket_file;
 mod wire;
 
+use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,6 +27,8 @@ pub use wire::{Identity, printable};
 pub enum Request {
     /// Gives an [`Identity`].
     Identify,
+    /// Gives a [`crate::profile::Profile`], early if the client stops sending.
+    Profile(crate::profile::Order),
 }
 
 impl Request {
@@ -33,14 +36,15 @@ impl Request {
     fn patience(&self) -> Duration {
         match self {
             Request::Identify => Duration::from_secs(5),
+            Request::Profile(order) => order.duration + Duration::from_secs(30),
         }
     }
 }
 
 /// Runs on the client's own thread, so it may block.
-fn answer(node: &Arc<Node>, identity: &Identity, request: Request) -> Vec<u8> {
-    let _ = node;
+fn answer(node: &Arc<Node>, identity: &Identity, request: Request, client: &UnixStream) -> Vec<u8> {
     match request {
         Request::Identify => wire::reply(Ok(identity)),
+        Request::Profile(order) => wire::reply(crate::profile::record(node, &order, || wire::has_hung_up(client))),
     }
 }

@@ -89,6 +89,6 @@ fn serve_client(stream: &UnixStream, node: &Arc<Node>, identity: &Identity) {
     let reply = wire::read_line(stream, MAX_REQUEST_BYTES, REQUEST_PATIENCE)
         .map_err(|problem| format!("cannot read the request: {problem}"))
         .and_then(|line| wire::parse_request(&line))
-        .map_or_else(wire::refusal, |request| super::answer(node, identity, request));
+        .map_or_else(wire::refusal, |request| super::answer(node, identity, request, stream));
     _ = wire::write_line(stream, &reply, REPLY_PATIENCE);
 }

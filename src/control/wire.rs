@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read, Write};
+use std::mem::MaybeUninit;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use socket2::SockRef;
 
 use super::Request;
 
@@ -90,6 +92,12 @@ pub fn write_line(mut stream: &UnixStream, mut line: &[u8], patience: Duration) 
         }
     }
     Ok(())
+}
+
+/// Whether the peer has gone, or has closed its sending half. It does not wait.
+pub fn has_hung_up(stream: &UnixStream) -> bool {
+    let received = SockRef::from(stream).recv_with_flags(&mut [MaybeUninit::uninit()], libc::MSG_DONTWAIT);
+    received.map_or_else(|error| error.kind() != ErrorKind::WouldBlock, |count| count == 0)
 }
 
 fn time_left(deadline: Instant) -> io::Result<Option<Duration>> {

@@ -8,7 +8,7 @@ use crate::player::Player;
 use crate::server::{Room, Server, TRANSPORTS};
 
 /// Its state is wrong from frame 10, the first time that it runs that.
-fn plant_fault(player: &Player) {
+pub fn plant_fault(player: &Player) {
     let has_failed = std::cell::Cell::new(false);
     player.seen().is_faulty_at = Box::new(move |frame| frame == 10 && !has_failed.replace(true));
 }

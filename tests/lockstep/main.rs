@@ -6,6 +6,7 @@ mod failures;
 #[path = "../../bench/room_bot/link.rs"]
 mod link;
 mod matches;
+mod metrics;
 mod player;
 mod replay_command;
 mod replay_fixture;

@@ -32,8 +32,10 @@ pub fn await_some<T>(what: &str, look: impl FnMut() -> Option<T>) -> T {
 
 impl Server {
     pub fn start(options: &str) -> Server {
-        let config =
-            format!("lua_path = '{ROOT}/tests/lockstep/?.lua' luaservice = lua_path start = 'host' thread = 2");
+        let config = format!(
+            "lua_path = '{ROOT}/tests/lockstep/?.lua' luaservice = lua_path start = 'host' thread = 2
+            metrics = '127.0.0.1:0'"
+        );
         let folder = Folder::new().with("config.lua", config);
         let process = folder.start();
         let control = process.await_output(r"control on port (\d+)\n").parse().unwrap();

@@ -4,6 +4,7 @@
 
 pub mod browser;
 pub mod entity_cluster;
+pub mod metrics;
 pub mod relay;
 pub mod servers;
 pub mod tab;

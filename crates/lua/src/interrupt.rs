@@ -1,12 +1,12 @@
-//! Requests that reach a service while it is running: for a traceback, for signal 0, and to stop.
+//! Requests that reach a service while it is running: for a traceback or a sample, for signal 0, and to stop.
 
 use std::mem;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use skyloom_kernel::{HeapSize, Interrupter, Service, Stamp};
+use skyloom_kernel::{CallStack, HeapSize, Interrupter, Service, Stamp};
 
 use crate::vm::{Heap, Interruption, Stack};
 
@@ -25,6 +25,7 @@ struct Requests {
     trace: bool,
     /// Only the latest asker, so that they cannot pile up while native code runs.
     locate: Option<Sender<Vec<u8>>>,
+    sample: Option<Arc<OnceLock<CallStack>>>,
     raise: bool,
     stop: bool,
 }
@@ -74,6 +75,14 @@ impl Interrupter for Remote {
         self.request(began, |requests| requests.locate = Some(reply));
     }
 
+    fn can_sample(&self) -> bool {
+        true
+    }
+
+    fn sample(&self, began: Stamp, answer: Arc<OnceLock<CallStack>>) {
+        self.request(began, |requests| requests.sample = Some(answer));
+    }
+
     fn stop(&self, began: Stamp) {
         self.request(began, |requests| requests.stop = true);
     }
@@ -92,10 +101,13 @@ pub fn answer(stack: Stack) -> Interruption {
     }
     // A stop stays open, so that it also unwinds whatever catches it. The scheduler withdraws it.
     let (trace, raise, stop) = (mem::take(&mut requests.trace), mem::take(&mut requests.raise), requests.stop);
-    let locate = requests.locate.take();
+    let (locate, sample) = (requests.locate.take(), requests.sample.take());
     host.remote.word.store(stop.into(), Relaxed);
     drop(requests);
 
+    if let Some(answer) = sample {
+        _ = answer.set(stack.call_stack(0, host.running_thread()));
+    }
     if let Some(reply) = locate {
         _ = reply.send(where_it_is(stack, "is running at "));
     }
@@ -112,6 +124,23 @@ pub fn answer(stack: Stack) -> Interruption {
         return Interruption::Abandon;
     }
     if raise { Interruption::Raise } else { Interruption::Continue }
+}
+
+/// Runs where Lua can be looked at but not stopped, so the other requests stay open. The stack begins at `level`.
+pub fn give_sample(stack: Stack, level: i32) {
+    let host = stack.host();
+    let mut requests = host.remote.requests.lock();
+    if host.service.began() != Some(requests.began) {
+        *requests = Requests::default();
+    }
+    let sample = requests.sample.take();
+    if matches!(*requests, Requests { trace: false, locate: None, raise: false, stop: false, began: _, sample: _ }) {
+        host.remote.word.store(0, Relaxed);
+    }
+    drop(requests);
+    if let Some(answer) = sample {
+        _ = answer.set(stack.call_stack(level, host.running_thread()));
+    }
 }
 
 fn where_it_is(stack: Stack, verb: &str) -> Vec<u8> {

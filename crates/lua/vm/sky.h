@@ -11,7 +11,8 @@
 ** twins from birth, and a table that takes one as a key is marked, so that a miss in it looks again by bytes.
 **
 ** Interrupts (interrupt.c). Another thread sets a word, which the interpreter polls wherever a loop can turn. That
-** needs no signal, leaves debug hooks alone, and reaches every coroutine and finalizer.
+** needs no signal, leaves debug hooks alone, and reaches every coroutine and finalizer. The profiler asks by the same
+** word, and is also answered where no loop can turn but much time may have passed: when a C function returns or yields.
 */
 #ifndef sky_h
 #define sky_h
@@ -39,6 +40,7 @@ typedef struct SkyThread {
 
 #define sky_thread(L) ((SkyThread *)lua_getextraspace(L) - 1)
 #define sky_isinterrupted(L) __atomic_load_n(sky_thread(L)->interrupt, __ATOMIC_RELAXED)
+#define sky_offersample(L, level) { if (l_unlikely(sky_isinterrupted(L))) skyloom_sample(L, level); }
 
 SKY_PRIVATE extern const int sky_neverinterrupted;
 SKY_PRIVATE void sky_interrupt (lua_State *L, const Instruction *pc);
@@ -129,6 +131,7 @@ SKY_PRIVATE int sky_recalllibrary (lua_State *L, const void *library);
 
 enum { SKY_CONTINUE, SKY_RAISE, SKY_ABANDON };
 int skyloom_interrupted (lua_State *L);
+void skyloom_sample (lua_State *L, int level);
 void skyloom_task_closed (lua_State *L, lua_State *task);
 int skyloom_file_exists (lua_State *L, const char *path);
 int skyloom_refuse_library (lua_State *L, const char *path);

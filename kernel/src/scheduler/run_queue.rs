@@ -99,6 +99,11 @@ impl<J> RunQueue<J> {
         self.slots[slot].lock().take()
     }
 
+    /// How many jobs wait, without those in slots.
+    pub fn length(&self) -> usize {
+        self.shared.lock().jobs.len()
+    }
+
     /// Takes a job whose reservation has run out.
     pub fn steal(&self, now_ns: u64) -> Option<J> {
         self.slots.iter().find_map(|slot| {

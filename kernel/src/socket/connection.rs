@@ -55,6 +55,8 @@ pub struct State {
     pub output: Output,
     pub read: Traffic,
     pub written: Traffic,
+    /// How much of those two is in the node's totals.
+    pub settled: (u64, u64),
     pub reading: bool,
     pub started: bool,
     /// The owner has been sent the close event.
@@ -77,6 +79,7 @@ impl State {
             output: Output::default(),
             read: Traffic::default(),
             written: Traffic::default(),
+            settled: (0, 0),
             reading: started,
             started,
             close_reported: false,
@@ -215,6 +218,7 @@ impl Connection<'_, '_> {
     }
 
     pub fn release(&mut self) {
+        self.node.sockets.totals.settle(self.state);
         self.replace_io(Io::Released);
         self.state.output = Output::default();
         if self.node.sockets.table.remove(self.id.0 as u32).is_some() && self.state.draining {

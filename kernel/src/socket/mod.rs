@@ -11,6 +11,7 @@ mod open;
 mod output;
 mod poller;
 mod rest;
+mod totals;
 mod transfer;
 
 use std::net::SocketAddr;
@@ -29,6 +30,8 @@ pub use event::EventKind;
 pub(crate) use event::{discard, weight};
 pub use output::{Data, Priority};
 pub(crate) use poller::run;
+pub use totals::Census;
+use totals::Totals;
 
 /// Names a socket for the whole node. It is not a file descriptor, and is not used again for two billion sockets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,6 +96,7 @@ pub(crate) struct Sockets {
     always_ready: Mutex<Vec<SocketId>>,
     /// Closed sockets that still have bytes to send.
     draining: AtomicUsize,
+    totals: Totals,
 }
 
 impl Sockets {
@@ -106,6 +110,7 @@ impl Sockets {
             waker: mio::Waker::new(poll.registry(), Self::WAKER)?,
             always_ready: Mutex::default(),
             draining: AtomicUsize::new(0),
+            totals: Totals::default(),
         })
     }
 

@@ -40,6 +40,10 @@ impl Timers {
         self.thread.get().inspect(|thread| thread.unpark());
     }
 
+    pub fn count(&self) -> usize {
+        self.state.lock().len()
+    }
+
     fn add(&self, deadline: Stamp, insert: impl FnOnce(&mut State)) {
         let mut state = self.state.lock();
         insert(&mut state);

@@ -208,6 +208,11 @@ function host.trace_tag(tag) end
 ---Lets go of the shared code and tables that this service no longer refers to.
 function host.release_shared() end
 
+---@param name string
+---@param is_gauge boolean whether what is added is taken back when the result is collected
+---@return fun(amount: integer)? add nil unless the node's metrics have such a figure
+function host.figure(name, is_gauge) end
+
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end
 

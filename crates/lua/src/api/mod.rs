@@ -3,6 +3,7 @@
 mod calls;
 mod core;
 mod coroutines;
+mod figures;
 mod frozen;
 mod life;
 mod memory;
@@ -84,6 +85,7 @@ static HOST: Library = Library {
         (c"trace_tag", entry(tracing::tag)),
         (c"force_tracing", entry(tracing::force)),
         (c"release_shared", entry(tools::release_shared)),
+        (c"figure", entry(figures::share)),
         (c"heap_bytes", entry(memory::heap_bytes)),
         (c"heaps", entry(memory::heaps)),
         (c"resident_bytes", entry(memory::resident_bytes)),

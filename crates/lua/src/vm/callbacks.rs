@@ -78,6 +78,13 @@ unsafe extern "C" fn skyloom_interrupted(state: *mut lua_State) -> Interruption 
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn skyloom_sample(state: *mut lua_State, level: c_int) {
+    // SAFETY: Lua is calling, with the thread that is running or has just stopped.
+    let stack = unsafe { Stack::from_raw(state) };
+    _ = catch_unwind(|| crate::interrupt::give_sample(stack, level));
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn skyloom_task_closed(state: *mut lua_State, task: *mut lua_State) {
     // SAFETY: Lua is calling, with the running thread and another of the same VM.
     let (stack, task) = unsafe { (Stack::from_raw(state), Stack::from_raw(task)) };

@@ -13,6 +13,7 @@ mod lend;
 mod object;
 mod peek;
 mod push;
+mod sampling;
 mod shape;
 mod stack;
 mod state;

@@ -49,6 +49,8 @@ unsafe extern "C-unwind" {
 
     pub fn sky_abandon(state: *mut lua_State) -> !;
     pub safe fn sky_clock() -> i64;
+    pub fn sky_mainthread(state: *mut lua_State) -> *mut lua_State;
+    pub fn sky_resumee(state: *mut lua_State) -> *mut lua_State;
 
     pub fn sky_peek(state: *mut lua_State, index: c_int, out: *mut SkyValue);
     pub fn sky_peekitem(table: *mut c_void, position: usize, out: *mut SkyValue);

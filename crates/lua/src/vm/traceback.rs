@@ -54,7 +54,7 @@ impl Stack {
         }
     }
 
-    fn frame(self, level: i32) -> Option<lua_Debug> {
+    pub(super) fn frame(self, level: i32) -> Option<lua_Debug> {
         // SAFETY: the record is plain data, which Lua fills in.
         let mut frame = unsafe { std::mem::zeroed() };
         let found = api!(self.ffi::lua_getstack(level, &mut frame)) != 0;

@@ -105,15 +105,13 @@ pub fn deadline_ms(stack: Stack) -> i32 {
     stack.push(with(stack, |room| room.deadline().as_nanos().div_ceil(1_000_000) as u64))
 }
 
+/// If a frame is due, gives its lateness in microseconds.
 pub fn tick(stack: Stack) -> i32 {
     let now = now(stack);
     stack.push(stack.check_object::<Held>(1).with(|held| {
-        let Some(room) = held.room.as_mut() else { return false };
-        let is_due = room.tick(now);
-        if is_due {
-            held.lateness = now - room.deadline();
-        }
-        is_due
+        let room = held.room.as_mut()?;
+        held.lateness = room.tick(now).then(|| now - room.deadline())?;
+        Some(held.lateness.as_micros() as u64)
     }))
 }
 

@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local cache = require "skyloom.private.entity.cache"
 local directory = require "skyloom.private.entity.directory"
 local log = require "skyloom.private.entity.log"
+local metrics = require "skyloom.private.metrics"
 local outbox = require "skyloom.private.entity.outbox"
 local residents = require "skyloom.private.entity.residents"
 local router = require "skyloom.private.entity.router"
@@ -13,6 +14,7 @@ local DRAIN_TICKS <const>, CLOSE_TICKS <const> = 200, 500
 local WAKE_PAGE <const> = 1000
 
 local handover = {}
+local count_shards = metrics.gauge "skyloom_entity_shards"
 
 ---Wakes the entities whose scheduled commands are soon due. Blocks.
 ---@param among table<integer, any> shards, by number
@@ -48,7 +50,10 @@ function handover.open(epochs)
   for number, epoch in pairs(epochs) do opened[number] = shards.new(number, epoch) end
   if cache.is_on then cache.fence(epochs) end
   outbox.resume(opened)
-  for number, shard in pairs(opened) do shards.open[number] = shard end
+  for number, shard in pairs(opened) do
+    if not shards.open[number] then count_shards(1) end
+    shards.open[number] = shard
+  end
   router.retry_held()
   skynet.fork(wake_due, opened)
 end
@@ -57,6 +62,7 @@ end
 ---@param reason string
 local function drop(shard, reason)
   if shard.phase == "closed" then return end
+  if shards.open[shard.number] then count_shards(-1) end
   shard.phase, shards.open[shard.number] = "closed", nil
   for _, resident in pairs(shard.residents) do residents.discard(resident, reason) end
 end

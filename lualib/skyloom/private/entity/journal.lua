@@ -4,6 +4,7 @@
 -- waits behind every write that came before.
 local skynet = require "skynet"
 local log = require "skyloom.private.entity.log"
+local metrics = require "skyloom.private.metrics"
 local requests = require "skyloom.private.entity.requests"
 local shards = require "skyloom.private.entity.shards"
 
@@ -35,6 +36,10 @@ local EFFECT_WIDTH <const> = 5
 ---@field delivered any[]
 
 local journal = {}
+
+local count_commits = metrics.counter "skyloom_entity_commits_total ok"
+local count_failed_commits = metrics.counter "skyloom_entity_commits_total failed"
+local count_commit_us = metrics.counter "skyloom_entity_commit_seconds_total"
 
 ---Set by the residents: forgets an entity whose writes have failed.
 ---@type fun(resident: skyloom.Resident, reason: string)
@@ -179,7 +184,10 @@ end
 local function commit()
   local batch, taken, taken_extras = take_batch()
   if not next(batch.epochs) then return end
+  local began = skynet.hpc()
   local _, outcome, detail = pcall(skynet.call, shards.store, "lua", "commit", batch)
+  count_commit_us((skynet.hpc() - began) // 1000)
+  if outcome == "done" then count_commits(1) else count_failed_commits(1) end
   for _, unit in ipairs(taken) do unit.resident.flying = false end
   if outcome == "done" then
     for _, unit in ipairs(taken) do release(unit) end

@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local agenda = require "skyloom.private.entity.agenda"
 local log = require "skyloom.private.entity.log"
+local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"
 
 local DEFAULT_TICKS <const> = 1000
@@ -25,6 +26,12 @@ local DEFAULT_TICKS <const> = 1000
 
 local requests = {}
 
+---@type table<string, fun(amount: integer)> by outcome
+local count_calls = {}
+for _, outcome in ipairs { "ok", "refused", "busy", "timeout", "failed" } do
+  count_calls[outcome] = metrics.counter("skyloom_entity_calls_total " .. outcome)
+end
+
 ---How many callers wait.
 requests.unanswered = 0
 
@@ -46,6 +53,8 @@ function requests.finish(request, ok, payload, code)
   local respond = request.respond
   if respond then
     requests.unanswered = requests.unanswered - 1
+    -- The node that forwarded it counts it, once, however often it tries.
+    if not request.is_forwarded then (count_calls[ok and "ok" or code] or count_calls.failed)(1) end
     respond(true, ok, payload, code)
   elseif not ok and code ~= "replaced" then
     log("%s: %s: %s", names.label(request.key), request.method, payload)

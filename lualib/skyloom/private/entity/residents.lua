@@ -5,6 +5,7 @@ local clients = require "skyloom.private.entity.clients"
 local journal = require "skyloom.private.entity.journal"
 local loading = require "skyloom.private.entity.loading"
 local log = require "skyloom.private.entity.log"
+local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"
 local new_self = require "skyloom.private.entity.self"
 local queue = require "skyloom.private.entity.queue"
@@ -59,6 +60,7 @@ local Resident = {}
 Resident.__index = Resident
 
 local residents = { count = 0 }
+local count_entities = metrics.gauge "skyloom_entities"
 
 ---@type table<string, skyloom.Resident>
 local by_key = {}
@@ -99,6 +101,7 @@ function residents.discard(resident, reason)
   if resident.is_discarded then return end
   resident.is_discarded, resident.shard.residents[resident.key], residents.count = reason, nil, residents.count - 1
   by_key[resident.key] = nil
+  count_entities(-1)
   agenda.cancel(resident.idle_due, resident)
   end_stay(resident)
   journal.abandon(resident, reason)
@@ -285,6 +288,7 @@ function residents.new(shard, key, definition)
     is_stirred = false,
   }, Resident)
   shard.residents[key], by_key[key], residents.count = resident, resident, residents.count + 1
+  count_entities(1)
   check_idle(resident)
   return resident
 end

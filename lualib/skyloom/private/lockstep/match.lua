@@ -4,10 +4,17 @@ local core = require "skyloom.private.lockstep.core"
 local desyncs = require "skyloom.private.lockstep.desyncs"
 local Game = require "skyloom.private.lockstep.game"
 local host = require "skyloom.private.host"
+local metrics = require "skyloom.private.metrics"
 local Recording = require "skyloom.private.lockstep.recording"
 local states = require "skyloom.state"
 
 local deadline_ms, next_event, timeout_at = core.deadline_ms, core.next_event, host.timeout_at
+
+local count_rooms = metrics.gauge "skyloom_rooms"
+local count_clients = metrics.gauge "skyloom_room_clients"
+local count_frames = metrics.counter "skyloom_room_frames_total"
+local count_delay_us = metrics.counter "skyloom_room_frame_delay_seconds_total"
+local count_desyncs = metrics.counter "skyloom_room_desyncs_total"
 
 ---A connection, as a room knows it.
 ---@class skyloom.Seated
@@ -107,8 +114,10 @@ function Match:handle(event, number, text)
     self:tell("on_leave", number > 0 and number or nil, text)
   elseif event == "desync" then
     self.unpublished = self.unpublished + 1
+    count_desyncs(1)
     skynet.fork(self.publish, self, desyncs.read(self, number))
   elseif event == "ended" then
+    count_rooms(-1)
     for _, ticket in pairs(self.tickets) do by_ticket[ticket] = nil end
     skynet.fork(self.conclude, self, text, self.game.result)
     self.last_frame, self.game = select(2, core.status(self.core)), nil
@@ -138,6 +147,7 @@ function Match:admit(client, seat, stream)
   local bye = core.admit(self.core, client.number, seat, stream)
   if bye then return bye end
   self.clients[client.number] = client
+  count_clients(1)
   self:carry_out_events()
 end
 
@@ -150,6 +160,7 @@ end
 
 ---@param client skyloom.Seated whose connection has closed
 function Match:lose(client)
+  if self.clients[client.number] then count_clients(-1) end
   self.clients[client.number] = nil
   core.lose(self.core, client.number)
   self:carry_out_events()
@@ -169,7 +180,11 @@ end
 ---@package
 function Match:tick()
   local _ <close> = self
-  if core.tick(self.core) then self.game:seal(self.core, self.send) end
+  local late_us = core.tick(self.core)
+  if not late_us then return end
+  count_frames(1)
+  count_delay_us(late_us)
+  self.game:seal(self.core, self.send)
 end
 
 ---Ends each tick, even one that is stopped in a loop.
@@ -207,6 +222,7 @@ function Match.open(settings)
     self.recording:start()
   end
   Match.unfinished[self] = true
+  count_rooms(1)
   timeout_at(0, self.tick, self)
   return self
 end

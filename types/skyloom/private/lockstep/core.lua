@@ -61,7 +61,7 @@ function core.finish(room, reason, is_hurried) end
 function core.deadline_ms(room) end
 
 ---@param room userdata
----@return boolean # whether a frame is to be sealed
+---@return integer? # if a frame is to be sealed, by how many microseconds it is late
 function core.tick(room) end
 
 ---@param room userdata
