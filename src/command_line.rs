@@ -36,6 +36,13 @@ pub enum Command {
         #[command(subcommand)]
         command: crate::replay::Command,
     },
+    /// Watch a running node's services, and see what their coroutines wait for
+    ///
+    /// If the output is not a terminal, it prints the table once.
+    Top {
+        #[command(flatten)]
+        target: crate::control::Target,
+    },
 }
 
 impl CommandLine {

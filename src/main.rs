@@ -7,6 +7,7 @@ mod control;
 mod daemon;
 mod replay;
 mod signals;
+mod top;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
+        Some(Command::Top { target }) => top::run(target),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
 }

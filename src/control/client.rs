@@ -87,6 +87,10 @@ pub struct Client {
 }
 
 impl Client {
+    pub fn is_gone(&self) -> bool {
+        socket_file::is_dead(&self.socket)
+    }
+
     /// An error is safe to print.
     pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, String> {
         let line = wire::request(request)?;

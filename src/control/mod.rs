@@ -14,8 +14,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use skyloom_kernel::Node;
+use skyloom_kernel::{Handle, Node};
 
+use crate::top;
 pub use caller::{call, call_each};
 pub use client::{Client, Target};
 pub use server::{Server, Setting};
@@ -26,6 +27,10 @@ pub use wire::{Identity, printable};
 pub enum Request {
     /// Gives an [`Identity`].
     Identify,
+    /// Gives a [`top::sample::Sample`].
+    Sample,
+    /// Gives a text about that service's coroutines.
+    Inspect { address: u32 },
 }
 
 impl Request {
@@ -33,14 +38,16 @@ impl Request {
     fn patience(&self) -> Duration {
         match self {
             Request::Identify => Duration::from_secs(5),
+            Request::Sample | Request::Inspect { .. } => Duration::from_secs(15),
         }
     }
 }
 
 /// Runs on the client's own thread, so it may block.
 fn answer(node: &Arc<Node>, identity: &Identity, request: Request) -> Vec<u8> {
-    let _ = node;
     match request {
         Request::Identify => wire::reply(Ok(identity)),
+        Request::Sample => wire::reply(Ok(top::sample::take(node, identity))),
+        Request::Inspect { address } => wire::reply(top::inspect::describe(node, Handle(address))),
     }
 }

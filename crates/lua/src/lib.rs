@@ -22,4 +22,4 @@ pub use files::{
 pub use runtime::{Library, LuaModule};
 #[doc(hidden)]
 pub use vm::entry;
-pub use vm::{BlobKind, Fields, Function, Name, Object, Push, Stack, Type};
+pub use vm::{BlobKind, Fields, Function, Name, Object, Push, Stack, Type, resident_bytes};

@@ -39,6 +39,10 @@ function queries.UNIQTASK()
   return skynet.uniqtask()
 end
 
+function queries.SKYLOOM_WAITING()
+  return require "skyloom.private.waiting"()
+end
+
 function queries.KILLTASK(pattern)
   if not skynet.killthread(pattern) then return "Not found" end
   skynet.error("killed the coroutine " .. pattern)

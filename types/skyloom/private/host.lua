@@ -190,6 +190,12 @@ function host.kill_task(thread) end
 ---@return table<thread, integer|false> # each waiting coroutine's session, or false for a fork that has not started
 function host.tasks() end
 
+---@param thread thread
+---@return "call"|"sleep"|"wait"|"timer"|"fork"|nil reason
+---@return integer? callee 0 for a global name that nobody had
+---@return any body what a timer or a fork will run
+function host.waiting_for(thread) end
+
 ---@return thread? task the scheduler's coroutine that is running
 ---@return boolean? may_block
 function host.running_task() end

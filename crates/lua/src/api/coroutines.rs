@@ -120,6 +120,26 @@ pub fn list(stack: Stack) -> i32 {
     1
 }
 
+/// Gives why a coroutine waits, whom it has called, and its function if it has not started.
+pub fn waiting_for(stack: Stack) -> i32 {
+    let thread = stack.check_thread(1);
+    let found = stack.host().books(|books| match books[books.owner_of(thread)?].state {
+        State::Calling { callee, .. } => Some(("call", Some(callee))),
+        State::Waiting { session, .. } => Some((if books.is_expected(session) { "sleep" } else { "wait" }, None)),
+        State::Timed { .. } => Some(("timer", None)),
+        State::Forked => Some(("fork", None)),
+        State::Idle | State::Running => None,
+    });
+    let Some(reason_and_callee) = found else { return 0 };
+    let count = stack.push(reason_and_callee);
+    if thread.has_yielded() || thread.is_active() || thread.top() == 0 || !thread.reserve(1) {
+        return count;
+    }
+    thread.push_copy(1);
+    thread.move_to(stack, 1);
+    count + 1
+}
+
 /// Gives the running task's coroutine, and whether the caller may block.
 pub fn running(stack: Stack) -> i32 {
     let host = stack.host();

@@ -79,6 +79,7 @@ static HOST: Library = Library {
         (c"wakeup", entry(coroutines::wakeup)),
         (c"kill_task", entry(coroutines::kill)),
         (c"tasks", entry(coroutines::list)),
+        (c"waiting_for", entry(coroutines::waiting_for)),
         (c"running_task", entry(coroutines::running)),
         (c"relay", entry(coroutines::relay)),
         (c"trace_tag", entry(tracing::tag)),

@@ -28,6 +28,11 @@ impl Books {
         self.sessions.get(&session) == Some(&None)
     }
 
+    /// Whether a reply or a timer under this session would resume a task.
+    pub fn is_expected(&self, session: i32) -> bool {
+        matches!(self.sessions.get(&session), Some(Some(_)))
+    }
+
     /// Records that `task` is in `state`, and that a message under that state's session resumes it.
     #[inline]
     pub fn expect(&mut self, task: TaskId, state: State, session: i32) {
