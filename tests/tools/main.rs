@@ -2,3 +2,8 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod control;
+mod site;
+mod terminal;
+mod top;
