@@ -9,6 +9,7 @@ mod metrics;
 mod profile;
 mod replay;
 mod signals;
+mod top;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
         Some(Command::Profile(options)) => profile::run(options).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
+        Some(Command::Top { target }) => top::run(target),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
 }

@@ -15,8 +15,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use skyloom_kernel::Node;
+use skyloom_kernel::{Handle, Node};
 
+use crate::top;
 pub use caller::{call, call_each};
 pub use client::{Client, Target};
 pub use server::{Server, Setting};
@@ -29,6 +30,10 @@ pub enum Request {
     Identify,
     /// Gives a [`crate::profile::Profile`], early if the client stops sending.
     Profile(crate::profile::Order),
+    /// Gives a [`top::sample::Sample`].
+    Sample,
+    /// Gives a text about that service's coroutines.
+    Inspect { address: u32 },
 }
 
 impl Request {
@@ -37,6 +42,7 @@ impl Request {
         match self {
             Request::Identify => Duration::from_secs(5),
             Request::Profile(order) => order.duration + Duration::from_secs(30),
+            Request::Sample | Request::Inspect { .. } => Duration::from_secs(15),
         }
     }
 }
@@ -46,5 +52,7 @@ fn answer(node: &Arc<Node>, identity: &Identity, request: Request, client: &Unix
     match request {
         Request::Identify => wire::reply(Ok(identity)),
         Request::Profile(order) => wire::reply(crate::profile::record(node, &order, || wire::has_hung_up(client))),
+        Request::Sample => wire::reply(Ok(top::sample::take(node, identity))),
+        Request::Inspect { address } => wire::reply(top::inspect::describe(node, Handle(address))),
     }
 }

@@ -3,5 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod control;
 mod metrics;
 mod profile;
+mod site;
+mod terminal;
+mod top;
