@@ -188,7 +188,8 @@ fn it_answers_while_every_worker_is_stuck_and_shows_who_is() {
 
 #[test]
 fn names_past_the_limit_share_one_label() {
-    let game = Game::start(Folder::new(), "luaservice = './service/?.lua;./service/worker.lua'");
+    let names = (1..=300).map(|number| format!("worker{number}")).chain(["long".repeat(26)]);
+    let game = Game::start(names.fold(Folder::new(), |it, name| it.with(&format!("service/{name}.lua"), WORKER)), "");
     game.run("skynet.newservice(('long'):rep(26))");
     assert_eq!(game.metrics.value("skyloom_services{service=\"all others\"}"), 1.0);
     game.run("for number = 1, 300 do skynet.newservice('worker' .. number) end");
@@ -204,10 +205,14 @@ fn promtool_accepts_the_page_whatever_services_are_called() {
     if !is_installed("promtool") {
         return skip("promtool_accepts_the_page_whatever_services_are_called", "promtool");
     }
-    let game = Game::start(Folder::new(), "luaservice = './service/?.lua;./service/worker.lua'");
-    game.run(r#"skynet.newservice 'a"},b="\\\255\1'"#);
+    let game = Game::start(Folder::new(), "");
+    game.run(r#"pcall(skynet.newservice, 'a"},b="\\\255\1')"#);
     let page = game.metrics.page();
-    assert_eq!(value_in(&page, "skyloom_services{service=\"a\\\"},b=\\\"\\\\\u{fffd}\u{1}\"}"), Some(1.0), "{page}");
+    assert_eq!(
+        value_in(&page, "skyloom_service_launches_total{service=\"a\\\"},b=\\\"\\\\\u{fffd}\u{1}\"}"),
+        Some(1.0),
+        "{page}"
+    );
     let path = game.folder.path().join("page");
     fs::write(&path, page).unwrap();
     let mut promtool = Command::new("promtool");

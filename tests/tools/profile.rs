@@ -106,7 +106,7 @@ fn the_hotter_function_gets_more_samples() {
 }
 
 #[test]
-fn time_in_a_native_function_is_its_own_and_not_the_next_callee_s() {
+fn time_in_a_native_function_is_not_given_to_what_runs_next() {
     let game = Game::start(
         "local text = ('x'):rep(1 << 20)
         local function shout() local loud = text:upper() return loud end
@@ -116,6 +116,15 @@ fn time_in_a_native_function_is_its_own_and_not_the_next_callee_s() {
     let stacks = game.stacks(&["busy"]);
     stacks.are_mostly(r";shout \([^;]*;upper \(native\)$");
     assert_eq!(stacks.count(|stack| stack.contains("innocent")), 0, "{stacks:#?}");
+}
+
+#[test]
+fn a_native_function_under_pcall_has_its_name() {
+    let game = Game::start(
+        "local list = {} for index = 1, 100000 do list[index] = index end
+        local function work() while true do pcall(skynet.packstring, list) end end",
+    );
+    game.stacks(&["busy"]).are_mostly(r";pcall \(native\);packstring \(native\)$");
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub(crate) struct Runtime {
     pub keys: Keys,
     /// Whether a call fails when its handler ends without a reply.
     pub strict_reply: bool,
-    libraries: Vec<&'static Library>,
+    pub libraries: Vec<&'static Library>,
 }
 
 /// The field names that every message needs.

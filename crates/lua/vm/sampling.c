@@ -1,4 +1,4 @@
-/* Finding the coroutines that have resumed the running one. Lua does not record them, and a record would cost time. */
+/* What the profiler needs to know, and Lua's API either does not tell or tells only by pushing a value. */
 #define LUA_CORE
 #include "lprefix.h"
 
@@ -6,13 +6,19 @@
 
 #include "lstate.h"
 
+/* The function of a frame from 'lua_getstack', if it is native and has no upvalues. */
+lua_CFunction sky_nativeof (const lua_Debug *frame) {
+  const TValue *function = s2v(frame->i_ci->func.p);
+  return ttislcf(function) ? fvalue(function) : NULL;
+}
+
 lua_State *sky_mainthread (lua_State *L) {
   return G(L)->mainthread;
 }
 
 /*
 ** The coroutine that a thread may be resuming, or NULL: the upvalue of a function from 'coroutine.wrap', or the first
-** argument of any other native function.
+** argument of any other native function. Lua keeps no record of it, and one would cost time at every resume.
 */
 lua_State *sky_resumee (lua_State *L) {
   CallInfo *ci = L->ci;

@@ -1,8 +1,9 @@
 //! Call stacks for the profiler. Like tracebacks, they take nothing from the VM.
 
 use std::ffi::CStr;
-use std::iter;
+use std::{iter, ptr};
 
+use mlua::ffi::lua_Debug;
 use skyloom_kernel::{CallStack, Frame};
 
 use super::stack::api;
@@ -17,8 +18,9 @@ const MAX_TEXT_BYTES: usize = 200;
 impl Stack {
     /// Its calls from level `first` outwards, and those of the coroutines between it and `task`.
     pub(crate) fn call_stack(self, first: i32, task: Option<Stack>) -> CallStack {
+        let main = api!(self.sys::sky_mainthread());
         // SAFETY: it is a thread of the same VM.
-        let root = task.unwrap_or_else(|| unsafe { Stack::from_raw(api!(self.sys::sky_mainthread())) });
+        let root = task.unwrap_or(unsafe { Stack::from_raw(main) });
         let resumers: Vec<_> = iter::successors(Some(root), |thread| thread.resumee())
             .take_while(|&thread| thread != self && thread.is_active())
             .take(MAX_NESTED_COROUTINES)
@@ -43,6 +45,14 @@ impl Stack {
         (!thread.is_null()).then(|| unsafe { Stack::from_raw(thread) })
     }
 
+    /// For one of the host's native functions whose caller has no name for it, as `pcall` has not.
+    fn library_name(self, frame: &lua_Debug) -> Option<String> {
+        // SAFETY: Lua has filled in the record, for a frame that is still there.
+        let function = unsafe { sys::sky_nativeof(frame) }?;
+        let mut fields = self.host().runtime.libraries.iter().flat_map(|library| library.functions);
+        fields.find(|(_, field)| ptr::fn_addr_eq(field.0, function)).map(|(name, _)| name.to_string_lossy().into())
+    }
+
     fn sampled_frame(self, level: i32) -> Option<Frame> {
         let frame = self.frame(level)?;
         // SAFETY: Lua gives C strings that live as long as the frame. Only the name may be NULL.
@@ -52,7 +62,7 @@ impl Stack {
         // Lua cuts the short form of a path to 60 bytes.
         let file = source.strip_prefix(b"@").unwrap_or(short_source);
         Some(Frame {
-            name: (!name.is_empty() && name != b"?").then(|| tail(name)),
+            name: (!name.is_empty() && name != b"?").then(|| tail(name)).or_else(|| self.library_name(&frame)),
             place: u32::try_from(frame.linedefined).ok().map(|line| (tail(file), line)),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use mlua::ffi::lua_State;
+use mlua::ffi::{lua_CFunction, lua_Debug, lua_State};
 
 #[repr(C)]
 pub struct SkyThread {
@@ -49,6 +49,7 @@ unsafe extern "C-unwind" {
 
     pub fn sky_abandon(state: *mut lua_State) -> !;
     pub safe fn sky_clock() -> i64;
+    pub fn sky_nativeof(frame: *const lua_Debug) -> Option<lua_CFunction>;
     pub fn sky_mainthread(state: *mut lua_State) -> *mut lua_State;
     pub fn sky_resumee(state: *mut lua_State) -> *mut lua_State;
 
