@@ -119,6 +119,16 @@ fn time_in_a_native_function_is_not_given_to_what_runs_next() {
 }
 
 #[test]
+fn time_in_lua_is_not_given_to_the_native_function_that_follows() {
+    let game = Game::start(
+        "local text = ('x'):rep(1 << 20)
+        local function double() local kind = type(text .. text) return kind end
+        local function work() while true do double() end end",
+    );
+    game.stacks(&["busy"]).are_mostly(r";double \([^;]*$");
+}
+
+#[test]
 fn a_native_function_under_pcall_has_its_name() {
     let game = Game::start(
         "local list = {} for index = 1, 100000 do list[index] = index end

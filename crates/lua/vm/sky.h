@@ -12,8 +12,7 @@
 **
 ** Interrupts (interrupt.c). Another thread sets a word, which the interpreter polls wherever a loop can turn. That
 ** needs no signal, leaves debug hooks alone, and reaches every coroutine and finalizer. The profiler asks by the same
-** word, and is also answered where no loop can turn but much time may have passed: when a C function returns or yields,
-** and before a finalizer or a closer.
+** word, and is also answered where no loop can turn but much time may have passed: around a C function, and at a yield.
 */
 #ifndef sky_h
 #define sky_h
