@@ -34,11 +34,20 @@ pub enum Command {
     ///
     /// Run it in the folder that the game starts in. The status is 1 if a test fails, or if there is none.
     Test(crate::testing::Options),
+    /// Sample the Lua stacks of a running node, and write a flame graph
+    Profile(crate::profile::Options),
     /// Read, rerun and compare the replays of lockstep matches
     #[command(disable_help_subcommand = true)]
     Replay {
         #[command(subcommand)]
         command: crate::replay::Command,
+    },
+    /// Watch a running node's services, and see what their coroutines wait for
+    ///
+    /// If the output is not a terminal, it prints the table once.
+    Top {
+        #[command(flatten)]
+        target: crate::control::Target,
     },
 }
 

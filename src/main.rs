@@ -3,10 +3,14 @@
 mod check;
 mod command_line;
 mod config;
+mod control;
 mod daemon;
+mod metrics;
+mod profile;
 mod replay;
 mod signals;
 mod testing;
+mod top;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -35,7 +39,9 @@ fn main() -> ExitCode {
         None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
         Some(Command::Test(options)) => testing::run(options, BUILTIN_FILES),
+        Some(Command::Profile(options)) => profile::run(options).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
+        Some(Command::Top { target }) => top::run(target),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
 }
@@ -46,9 +52,12 @@ fn status(succeeded: bool) -> ExitCode {
 
 fn run(mut config: Config) -> Result<(), String> {
     // Before any thread exists, since only this one survives the fork.
-    let Some(pid_file) = config.pid_file.take() else { return start(config)?.wait() };
+    let Some(pid_file) = config.pid_file.take() else {
+        let (node, _control) = start(config)?;
+        return node.wait();
+    };
     let mut daemon = Daemon::detach(pid_file)?;
-    let outcome = start(config).and_then(|node| {
+    let outcome = start(config).and_then(|(node, _control)| {
         daemon.report_boot(&node);
         node.wait()
     });
@@ -56,13 +65,18 @@ fn run(mut config: Config) -> Result<(), String> {
     outcome
 }
 
-fn start(config: Config) -> Result<Arc<Node>, String> {
+/// The control socket stays for as long as the second result is kept.
+fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
+    let mut control = control::Server::bind(config.control_socket)?;
     let node = assemble(config.settings, config.env, config.files, config.strict_reply)?;
+    metrics::prepare(&node);
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
     if booted.is_err() {
         node.stop(booted);
     }
-    Ok(node)
+    control.serve(&node);
+    metrics::serve(&node);
+    Ok((node, control))
 }
 
 /// A node with its modules and no services.

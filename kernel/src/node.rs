@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use crate::blocking::BlockingPool;
 use crate::gate::GateModule;
 use crate::id_map::IdMap;
+use crate::ledger::Ledger;
 use crate::logger::{LogSettings, LoggerModule};
 use crate::monitor::{self, Crew};
 use crate::names::Names;
@@ -62,6 +63,8 @@ pub struct Node {
     pub(crate) blocking: BlockingPool,
     pub(crate) errands: Errands,
     pub(crate) log_settings: LogSettings,
+    /// Only while metrics are on.
+    pub(crate) ledger: OnceLock<Ledger>,
     /// Who is told of each service that ends.
     pub(crate) exit_monitor: AtomicU32,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
@@ -88,6 +91,7 @@ impl Node {
             sockets: Sockets::new(&poll)?,
             blocking: BlockingPool::default(),
             errands: Errands::default(),
+            ledger: OnceLock::new(),
             exit_monitor: AtomicU32::new(0),
             modules: Mutex::default(),
             first_logger: OnceLock::new(),

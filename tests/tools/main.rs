@@ -3,4 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod control;
+mod metrics;
+mod profile;
+mod site;
+mod terminal;
 mod testing;
+mod top;

@@ -12,6 +12,7 @@ mod open;
 mod output;
 mod poller;
 mod rest;
+mod totals;
 mod transfer;
 
 use std::net::SocketAddr;
@@ -31,6 +32,8 @@ pub(crate) use event::{discard, weight};
 use hush::Hush;
 pub use output::{Data, Priority};
 pub(crate) use poller::run;
+pub use totals::Census;
+use totals::Totals;
 
 /// Names a socket for the whole node. It is not a file descriptor, and is not used again for two billion sockets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,6 +99,7 @@ pub(crate) struct Sockets {
     /// Closed sockets that still have bytes to send.
     draining: AtomicUsize,
     hush: Hush,
+    totals: Totals,
 }
 
 impl Sockets {
@@ -110,6 +114,7 @@ impl Sockets {
             always_ready: Mutex::default(),
             draining: AtomicUsize::new(0),
             hush: Hush::default(),
+            totals: Totals::default(),
         })
     }
 

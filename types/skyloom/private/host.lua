@@ -197,6 +197,12 @@ function host.kill_task(thread) end
 ---@return table<thread, integer|false> # each waiting coroutine's session, or false for a fork that has not started
 function host.tasks() end
 
+---@param thread thread
+---@return "call"|"sleep"|"wait"|"timer"|"fork"|nil reason
+---@return integer? callee 0 for a global name that nobody had
+---@return any body what a timer or a fork will run
+function host.waiting_for(thread) end
+
 ---@return thread? task the scheduler's coroutine that is running
 ---@return boolean? may_block
 function host.running_task() end
@@ -214,6 +220,11 @@ function host.trace_tag(tag) end
 
 ---Lets go of the shared code and tables that this service no longer refers to.
 function host.release_shared() end
+
+---@param name string
+---@param is_gauge boolean whether what is added is taken back when the result is collected
+---@return fun(amount: integer)? add nil unless the node's metrics have such a figure
+function host.figure(name, is_gauge) end
 
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end

@@ -3,6 +3,7 @@
 mod calls;
 mod core;
 mod coroutines;
+mod figures;
 mod frozen;
 mod life;
 mod memory;
@@ -80,11 +81,13 @@ static HOST: Library = Library {
         (c"wakeup", entry(coroutines::wakeup)),
         (c"kill_task", entry(coroutines::kill)),
         (c"tasks", entry(coroutines::list)),
+        (c"waiting_for", entry(coroutines::waiting_for)),
         (c"running_task", entry(coroutines::running)),
         (c"relay", entry(coroutines::relay)),
         (c"trace_tag", entry(tracing::tag)),
         (c"force_tracing", entry(tracing::force)),
         (c"release_shared", entry(tools::release_shared)),
+        (c"figure", entry(figures::share)),
         (c"heap_bytes", entry(memory::heap_bytes)),
         (c"heaps", entry(memory::heaps)),
         (c"resident_bytes", entry(memory::resident_bytes)),
