@@ -19,11 +19,6 @@ pub struct Target {
 }
 
 impl Target {
-    /// Asks the node that [`Target::find`] gives.
-    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, String> {
-        self.find()?.ask(request)
-    }
-
     /// The node that was named, or else that of this folder, or else the user's only one.
     pub fn find(&self) -> Result<Client, String> {
         self.named().unwrap_or_else(|| match <[Client; 1]>::try_from(living()) {

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use skyloom_kernel::{Handle, Node};
 
 use crate::top;
-pub use caller::{call, call_each};
+pub use caller::call;
 pub use client::{Client, Target};
 pub use server::{Server, Setting};
 pub use socket_file::MAX_PATH_BYTES;

@@ -36,7 +36,7 @@ fn where_it_is_held(service: &Service) -> Option<String> {
     let held_for = Some(service.node().clock.now().since(began)).filter(|&time| time >= HELD_AFTER)?;
     let place = match service.locate(began, LOCATE_PATIENCE) {
         Some(place) => String::from_utf8_lossy(&place).into_owned(),
-        None if service.began() == Some(began) => "It is in native code, which gives no traceback.".into(),
+        None if service.began() == Some(began) => "It gave no traceback, so it is likely in native code.".into(),
         None => return None,
     };
     Some(format!("It has been in one message for {:.1} s.\n\n{place}", held_for.as_secs_f64()))

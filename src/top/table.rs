@@ -69,12 +69,13 @@ impl Table {
         shown.sort_by_key(|&index| {
             let Row { figures, cpu_load, messages_per_second } = &self.rows[index];
             let amount = match order {
-                Order::Address | Order::Title => 0,
-                Order::Cpu => *cpu_load,
-                Order::Time => figures.cpu_us,
-                Order::Memory => figures.memory.unwrap_or(0) as u64,
-                Order::Mailbox => figures.mailbox as u64,
-                Order::Rate => *messages_per_second,
+                Order::Address | Order::Title => (0, 0),
+                // Light work rounds to no load, and should still come before none.
+                Order::Cpu => (*cpu_load, *messages_per_second),
+                Order::Time => (figures.cpu_us, 0),
+                Order::Memory => (figures.memory.unwrap_or(0) as u64, 0),
+                Order::Mailbox => (figures.mailbox as u64, 0),
+                Order::Rate => (*messages_per_second, 0),
             };
             (figures.stuck_seconds.is_none(), Reverse(amount), (order == Order::Title).then_some(&figures.title))
         });

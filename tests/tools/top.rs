@@ -119,10 +119,10 @@ fn it_shows_whom_each_coroutine_waits_for() {
     let Some(terminal) = Terminal::with_top("it_shows_whom_each_coroutine_waits_for", &site, &game) else { return };
     open(&terminal, "main");
     for pattern in [
-        r"Waiting coroutines: 8\n\n3 in call to :\w{8} \(snlua worker\)\n.*\n  ./service/main.lua:4: ",
+        r"Waiting coroutines: 8\n\n3 in call to :\w{8} \(snlua worker\)\n  ./service/main.lua:4: ",
         "1 in queue\n",
         &format!(r"1 in socket {socket}\n(.+\n)+  ./service/main.lua:11: "),
-        r"1 in wait\n.*\n  \\u\{1b\}\]2;owned\\u\{7\}:1: ",
+        r"1 in wait\n  \\u\{1b\}\]2;owned\\u\{7\}:1: ",
     ] {
         terminal.await_screen(pattern);
     }
@@ -163,7 +163,7 @@ fn it_works_while_services_are_stuck_and_shows_where() {
     terminal.await_screen(r"in one message for (.*\n)+.*is running at ./service/worker.lua:4\nstack traceback");
     go_back(&terminal);
     open(&terminal, "native");
-    terminal.await_screen("It is in native code");
+    terminal.await_screen("it is likely in native code");
     go_back(&terminal);
     // Looking has added nothing to either mailbox.
     terminal.await_screen(r" 0 +0  STUCK.*native\n.* 7 +0  STUCK.*looping");

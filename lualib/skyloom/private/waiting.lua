@@ -40,7 +40,9 @@ local function traceback(thread, body)
     local info = debug.getinfo(body, "S")
     return ("\twill run the function at %s:%d"):format(info.short_src, info.linedefined)
   end
-  return (debug.traceback(thread):gsub("^stack traceback:\n?", ""):sub(1, MAX_TRACEBACK_BYTES))
+  -- Level 0 is the host's function that blocked, which the reason names already.
+  local text = debug.traceback(thread, nil, debug.getinfo(thread, 1, "l") and 1 or 0)
+  return text:gsub("^stack traceback:\n?", ""):sub(1, MAX_TRACEBACK_BYTES)
 end
 
 ---@param a skyloom.WaitingGroup
