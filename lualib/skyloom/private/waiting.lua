@@ -64,15 +64,15 @@ return function()
     total = total + 1
     local reason, callee, body = host.waiting_for(thread)
     local socket
-    if reason == "wait" then reason, socket = kind_of_wait(thread) end
+    if not reason or reason == "wait" then reason, socket = kind_of_wait(thread) end
     local alike, place = callee or reason, "\t(too many for a traceback of each)"
-    if reason and traced < MAX_TRACED and (traced_alike[alike] or 0) < MAX_TRACED_ALIKE then
+    if traced < MAX_TRACED and (traced_alike[alike] or 0) < MAX_TRACED_ALIKE then
       traced, traced_alike[alike] = traced + 1, (traced_alike[alike] or 0) + 1
       place = traceback(thread, body)
     end
-    local key = reason and alike .. place
+    local key = alike .. place
     local group = groups_by_key[key]
-    if key and not group and #groups < MAX_GROUPS then
+    if not group and #groups < MAX_GROUPS then
       group = { reason = reason, callee = callee, sockets = "", traceback = place, count = 0 }
       groups_by_key[key], groups[#groups + 1] = group, group
     end

@@ -75,6 +75,7 @@ pub fn return_free_memory() {
     unsafe { mi_collect(true) }
 }
 
+/// The memory of the whole process.
 pub fn resident_bytes() -> usize {
     let (mut resident, unwanted) = (0, ptr::null_mut());
     // SAFETY: it writes only through the pointers that are not null.
