@@ -24,7 +24,9 @@ fn main() {
     }
     // C modules may call any function of the API, so none may be dropped as unused.
     build.link_lib_modifier("+whole-archive");
-    build.files(files_in(&work).into_iter().filter(|file| file.extension().is_some_and(|it| it == "c")));
+    let unit = fs::read_to_string("vm/unit.c").expect("read the unit");
+    let stands_alone = |file: &PathBuf| !unit.contains(&format!("#include {:?}", file.file_name().unwrap()));
+    build.files(files_in(&work).into_iter().filter(|file| file.extension() == Some("c".as_ref())).filter(stands_alone));
     build.compile("skyloom_lua");
     println!("cargo:include={}", work.display());
 }

@@ -121,16 +121,17 @@ impl<const STORED: bool> Packer<STORED> {
         for position in 1..=items {
             self.value(table.item(position), depth)?;
         }
-        let mut cursor = 0;
+        let mut cursor = table.cursor_after(items);
         loop {
             let mut same_pair = cursor;
-            let Some((key, mut value)) = table.next_pair(items, &mut cursor) else { return Ok(()) };
-            self.value(key, depth)?;
+            let Some((key, value)) = table.next_pair(items, &mut cursor) else { return Ok(()) };
+            self.value(key.open(), depth)?;
             // Packing a table may have run Lua code, after which the value has to be found again.
-            if let Peeked::Table(_) = key {
-                value = table.next_pair(items, &mut same_pair).map_or(Peeked::Scalar(Token::Nil), |pair| pair.1);
+            let value = if key.is_table() { table.next_pair(items, &mut same_pair).map(|it| it.1) } else { Some(value) };
+            match value {
+                Some(value) => self.value(value.open(), depth)?,
+                None => pack::write(&mut self.out, Token::Nil)?,
             }
-            self.value(value, depth)?;
         }
     }
 
@@ -161,7 +162,7 @@ impl<const STORED: bool> Packer<STORED> {
 }
 
 /// Pushes the values in `bytes`, and gives their number.
-#[inline]
+#[inline(always)]
 pub fn unpack(stack: Stack, bytes: &[u8]) -> i32 {
     let mut reader = Reader::new(bytes);
     let mut count = 0;

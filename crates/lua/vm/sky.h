@@ -1,5 +1,5 @@
 /*
-** What Skyloom adds to Lua, as far as Lua's own files need to know. src/sys.rs declares the rest for the host.
+** What Skyloom adds to Lua, as far as Lua's own files need to know. src/vm/sys.rs declares the rest for the host.
 **
 ** Shared code (code.c, strings.c). A file is compiled once, and its prototypes and strings are copied out as black, old
 ** objects on no state's lists, which every collector passes over. All states use one hash seed, and look among the
@@ -16,6 +16,7 @@
 #ifndef sky_h
 #define sky_h
 
+#include <stdint.h>
 #include <string.h>
 
 struct global_State;
@@ -72,13 +73,54 @@ SKY_PRIVATE const TString *sky_newestshared (void);
 SKY_PRIVATE void sky_findtwins (struct global_State *g);
 SKY_PRIVATE int sky_havesamebytes (const TString *a, const TString *b) __attribute__((pure));
 
+/* Two words that between them hold every one of 1 to 16 bytes. */
+static inline void sky_readwords (const char *text, size_t size, uint64_t words[2]) {
+  uint32_t halves[2];
+  if (size >= 8) {
+    memcpy(&words[0], text, 8);
+    memcpy(&words[1], text + size - 8, 8);
+  }
+  else if (size >= 4) {
+    memcpy(&halves[0], text, 4);
+    memcpy(&halves[1], text + size - 4, 4);
+    words[0] = halves[0], words[1] = halves[1];
+  }
+  else words[0] = cast_byte(text[0]) << 8 | cast_byte(text[size / 2]), words[1] = cast_byte(text[size - 1]);
+}
+
+static inline uint64_t sky_fold (uint64_t a, uint64_t b) {
+  unsigned __int128 product = (unsigned __int128)a * b;
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Both factors are masked by the seed, so that a peer cannot choose a text that makes one of them zero. */
+static inline unsigned sky_hash (const char *text, size_t size, unsigned seed) {
+  const uint64_t golden = 0x9e3779b97f4a7c15, mask = (seed | 1ULL << 32) * golden;
+  uint64_t words[2] = { 0, 0 }, state = (mask << 32 | mask >> 32) + size * golden;
+  for (; size > 16; text += 16, size -= 16) {
+    sky_readwords(text, 16, words);
+    state = sky_fold(words[0] ^ mask, words[1] ^ state);
+  }
+  if (size > 0) sky_readwords(text, size, words);
+  return (unsigned)sky_fold(sky_fold(words[0] ^ mask, words[1] ^ state), golden);
+}
+
+/* Whether a short string has these bytes. */
+static inline int sky_spells (const TString *string, const char *text, size_t size) {
+  uint64_t own[2], other[2];
+  if (string->shrlen != size) return 0;
+  if (size - 1 >= 16) return memcmp(text, getshrstr(string), size) == 0;
+  sky_readwords(getshrstr(string), size, own);
+  sky_readwords(text, size, other);
+  return own[0] == other[0] && own[1] == other[1];
+}
+
 static inline TString *sky_findshared (const char *text, size_t size, unsigned hash) {
   const SkyStrings *set = __atomic_load_n(&sky_strings, __ATOMIC_ACQUIRE);
   for (unsigned i = hash;; i++) {
     struct SkySlot *slot = &set->slots[i & set->mask];
     TString *string = __atomic_load_n(&slot->string, __ATOMIC_ACQUIRE);
-    if (string == NULL || (slot->hash == hash && string->shrlen == size && memcmp(text, getshrstr(string), size) == 0))
-      return string;
+    if (string == NULL || (slot->hash == hash && sky_spells(string, text, size))) return string;
   }
 }
 

@@ -108,7 +108,7 @@ TString *sky_alreadyshared (const TString *string) {
 }
 
 int sky_havesamebytes (const TString *a, const TString *b) {
-  return a->shrlen == b->shrlen && memcmp(getshrstr(a), getshrstr(b), a->shrlen) == 0;
+  return sky_spells(a, getshrstr(b), b->shrlen);
 }
 
 static void marktwins (TString *private, TString *shared) {

@@ -77,8 +77,9 @@ const fn tag(kind: u8, detail: u8) -> u8 {
 
 #[inline(always)]
 fn put<const N: usize>(out: &mut Vec<u8>, tag: u8, bytes: [u8; N]) {
-    out.push(tag);
-    out.extend_from_slice(&bytes);
+    let mut token = [tag; 9];
+    token[1..=N].copy_from_slice(&bytes);
+    out.extend_from_slice(&token[..=N]);
 }
 
 #[inline(always)]

@@ -36,11 +36,12 @@ fn is_mapped(pointer: *mut c_void, size: usize) -> bool {
 }
 
 impl Stack {
+    #[inline]
     pub(crate) fn check_pointer(self, index: i32) -> *mut c_void {
         if self.type_of(index) != Type::Pointer {
             self.bad_argument(index, c"expected a string, or a pointer and a size");
         }
-        api!(self.ffi::lua_touserdata(index))
+        self.value(index).pointer()
     }
 
     /// The bytes of a string at `index`, or of a pointer there and the size after it. Nothing is freed.

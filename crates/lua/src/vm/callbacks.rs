@@ -7,6 +7,7 @@ use mlua::ffi::{self, lua_State};
 use skyloom_kernel::Service;
 
 use super::Stack;
+use super::layout::{Value, tag};
 use crate::host::Host;
 
 /// A native function that Lua can call. [`entry`] makes one.
@@ -14,6 +15,11 @@ use crate::host::Host;
 pub struct Function(pub(super) ffi::lua_CFunction);
 
 impl Function {
+    #[inline(always)]
+    pub(super) fn value(self) -> Value {
+        Value::of_pointer(self.0 as *const (), tag::LIGHT_FUNCTION)
+    }
+
     /// Runs it in place of the native function that is running, which it must not need upvalues for.
     pub(crate) fn run(self, stack: Stack) -> i32 {
         // SAFETY: the thread is running a native function, as Lua would have it for this one.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use mlua::ffi;
 
+use super::layout::{Value, tag};
 use super::stack::api;
 use super::{Block, Function, Stack, sys};
 use crate::Library;
@@ -92,6 +93,11 @@ impl Key {
     #[inline]
     pub(super) fn raw(self) -> *const c_void {
         std::ptr::with_exposed_provenance(self.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn value(self) -> Value {
+        Value::of_pointer(self.raw(), tag::SHORT_STRING)
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use super::layout::{Value, tag};
 use super::stack::api;
 use super::{Block, Stack, sys};
 
@@ -61,7 +62,7 @@ impl Stack {
     /// Pushes the root of the version whose block starts at `start`. The VM must hold that version.
     pub(crate) fn push_frozen(self, start: usize) {
         self.fields();
-        api!(self.sys::sky_pushtable(with_exposed_provenance_mut(start)));
+        self.push_value(Value { bits: start as u64, tag: tag::TABLE });
     }
 
     /// Points this VM's references at the versions in the table on top, which has them by id.

@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use mlua::ffi;
 use skyloom_kernel::{Body, Handle};
 
+use super::layout::{Value, tag};
 use super::stack::api;
 use super::{Function, Stack};
 
@@ -37,15 +38,15 @@ macro_rules! push {
 }
 
 push! {
-    bool => |stack, value| api!(stack.ffi::lua_pushboolean(value.into()));
-    i64 => |stack, value| api!(stack.ffi::lua_pushinteger(value));
+    bool => |stack, value| stack.push_value(Value { bits: 0, tag: if value { tag::TRUE } else { tag::FALSE } });
+    i64 => |stack, value| stack.push_value(Value { bits: value as u64, tag: tag::INTEGER });
     i32 => |stack, value| stack.push(i64::from(value));
     u64 => |stack, value| stack.push(value as i64);
     usize => |stack, value| stack.push(value as i64);
     Handle => |stack, value| stack.push(i64::from(value.0));
-    f64 => |stack, value| api!(stack.ffi::lua_pushnumber(value));
-    *mut c_void => |stack, value| api!(stack.ffi::lua_pushlightuserdata(value));
-    Function => |stack, value| stack.push_closure(value, 0);
+    f64 => |stack, value| stack.push_value(Value { bits: value.to_bits(), tag: tag::FLOAT });
+    *mut c_void => |stack, value| stack.push_value(Value::of_pointer(value, tag::POINTER));
+    Function => |stack, value| stack.push_value(value.value());
     &[u8] => |stack, value| api!(stack.ffi::lua_pushlstring(value.as_ptr().cast(), value.len()));
     &str => |stack, value| stack.push(value.as_bytes());
     Vec<u8> => |stack, value| stack.push_with(|out| *out = value);
@@ -86,7 +87,7 @@ impl Stack {
     /// Pushes nil, and gives 1.
     #[inline]
     pub fn push_nil(self) -> i32 {
-        api!(self.ffi::lua_pushnil());
+        self.push_value(Value::NIL);
         1
     }
 

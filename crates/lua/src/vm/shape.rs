@@ -8,12 +8,6 @@ use super::Stack;
 use super::stack::api;
 
 impl Stack {
-    /// A number of the integer subtype: not `2.0`, nor `"2"`.
-    #[inline]
-    pub fn strict_integer(self, index: i32) -> Option<i64> {
-        if api!(self.ffi::lua_isinteger(index)) != 0 { self.integer(index) } else { None }
-    }
-
     /// Whether the value's metatable has that field.
     #[inline]
     pub fn has_metamethod(self, index: i32, name: &CStr) -> bool {

@@ -4,11 +4,11 @@ use std::ffi::{CStr, c_int};
 use std::fmt::Arguments;
 use std::io::Write;
 use std::ptr::{self, NonNull};
-use std::slice;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Function, Key, Push, sys};
+use super::layout::{Value, tag};
+use super::{Function, Key, Push, RawTable, sys};
 
 /// A Lua thread and its stack. It is a view, not an owner, and exists only while its VM is being run.
 ///
@@ -38,7 +38,17 @@ impl Type {
     #[inline]
     pub(super) fn from_code(code: c_int) -> Type {
         use Type::*;
-        *[Nil, Boolean, Pointer, Number, String, Table, Function, Userdata, Thread].get(code as usize).unwrap_or(&Nil)
+        match code {
+            ffi::LUA_TBOOLEAN => Boolean,
+            ffi::LUA_TLIGHTUSERDATA => Pointer,
+            ffi::LUA_TNUMBER => Number,
+            ffi::LUA_TSTRING => String,
+            ffi::LUA_TTABLE => Table,
+            ffi::LUA_TFUNCTION => Function,
+            ffi::LUA_TUSERDATA => Userdata,
+            ffi::LUA_TTHREAD => Thread,
+            _ => Nil,
+        }
     }
 
     /// What Lua's `type` calls it.
@@ -79,26 +89,36 @@ impl Stack {
     /// The number of values.
     #[inline]
     pub fn top(self) -> i32 {
-        api!(self.ffi::lua_gettop())
+        ((self.state().top.addr() - self.call_info().function.addr()) / size_of::<Value>()) as i32 - 1
     }
 
     /// Drops values, or adds nils, until there are `top`.
     #[inline]
     pub fn set_top(self, top: i32) {
-        api!(self.ffi::lua_settop(top));
+        match self.top() - top {
+            surplus @ 0.. => self.pop(surplus),
+            _ => api!(self.ffi::lua_settop(top)),
+        }
     }
 
     /// Drops `count` values.
     #[inline]
     pub fn pop(self, count: i32) {
-        self.set_top(-count - 1);
+        debug_assert!((0..=self.top()).contains(&count), "there are not {count} values");
+        // The host marks no slot to be closed, so there is nothing to run.
+        self.state().top = self.state().top.wrapping_sub(count as usize);
     }
 
     /// Makes room for `count` more values, and tells whether it could. It never raises.
     #[inline]
     #[must_use]
     pub fn reserve(self, count: i32) -> bool {
-        api!(self.ffi::lua_checkstack(count)) != 0
+        let wanted = self.state().top.wrapping_add(count as usize);
+        if wanted >= self.state().stack_end {
+            return api!(self.ffi::lua_checkstack(count)) != 0;
+        }
+        self.call_info().limit = self.call_info().limit.max(wanted);
+        true
     }
 
     /// Pushes `values`, and gives their number, as a native function must.
@@ -110,7 +130,7 @@ impl Stack {
     /// Pushes the value at `index` again.
     #[inline]
     pub fn push_copy(self, index: i32) {
-        api!(self.ffi::lua_pushvalue(index));
+        self.push_value(self.value(index));
     }
 
     /// Moves the top value down to `index`.
@@ -120,8 +140,13 @@ impl Stack {
     }
 
     /// Pops the top value into `index`.
+    #[inline]
     pub fn replace(self, index: i32) {
-        api!(self.ffi::lua_replace(index));
+        if index <= ffi::LUA_REGISTRYINDEX {
+            return api!(self.ffi::lua_replace(index));
+        }
+        self.set_value(index, self.value(-1));
+        self.pop(1);
     }
 
     /// The index of a native closure's upvalue, counted from 1.
@@ -134,27 +159,36 @@ impl Stack {
     /// The type at `index`.
     #[inline]
     pub fn type_of(self, index: i32) -> Type {
-        Type::from_code(api!(self.ffi::lua_type(index)))
+        Type::from_code(self.value(index).kind())
     }
 
     /// Whether the value is neither nil nor false.
     #[inline]
     pub fn is_true(self, index: i32) -> bool {
-        api!(self.ffi::lua_toboolean(index)) != 0
+        let value = self.value(index);
+        value.kind() != ffi::LUA_TNIL && value.tag != tag::FALSE
     }
 
     /// Whether the value is an integer, and not a float or a string.
     #[inline]
     pub fn is_integer(self, index: i32) -> bool {
-        api!(self.ffi::lua_isinteger(index)) != 0
+        self.value(index).tag == tag::INTEGER
+    }
+
+    /// A number of the integer subtype: not `2.0`, nor `"2"`.
+    #[inline]
+    pub fn strict_integer(self, index: i32) -> Option<i64> {
+        Some(self.value(index)).filter(|value| value.tag == tag::INTEGER).map(|value| value.bits as i64)
     }
 
     /// An integer, or a float or a string that is exactly one.
     #[inline]
     pub fn integer(self, index: i32) -> Option<i64> {
-        let mut converted = 0;
-        let value = api!(self.ffi::lua_tointegerx(index, &mut converted));
-        (converted != 0).then_some(value)
+        self.strict_integer(index).or_else(|| {
+            let mut converted = 0;
+            let value = api!(self.ffi::lua_tointegerx(index, &mut converted));
+            (converted != 0).then_some(value)
+        })
     }
 
     /// A number, or a string that is one.
@@ -168,19 +202,20 @@ impl Stack {
     /// The address that a light userdata holds.
     #[inline]
     pub fn address(self, index: i32) -> Option<usize> {
-        (self.type_of(index) == Type::Pointer).then(|| api!(self.ffi::lua_touserdata(index)).addr())
+        Some(self.value(index)).filter(|value| value.tag == tag::POINTER).map(|value| value.bits as usize)
     }
 
     /// A string, but not a number. It never raises.
     #[inline]
     pub fn bytes<'a>(self, index: i32) -> Option<&'a [u8]> {
-        (self.type_of(index) == Type::String).then(|| self.check_bytes(index))
+        self.value(index).bytes()
     }
 
     /// Whether the value is this native function.
     #[inline]
     pub fn is_function(self, index: i32, function: Function) -> bool {
-        api!(self.ffi::lua_tocfunction(index)).is_some_and(|found| ptr::fn_addr_eq(found, function.0))
+        let found = self.value(index);
+        found.tag == tag::LIGHT_FUNCTION && found.bits == function.value().bits
     }
 
     /// Replaces the value with what `tostring` makes of it, and gives that.
@@ -196,7 +231,7 @@ impl Stack {
     /// As [`Stack::integer`].
     #[inline]
     pub fn check_integer(self, index: i32) -> i64 {
-        api!(self.ffi::luaL_checkinteger(index))
+        self.strict_integer(index).unwrap_or_else(|| api!(self.ffi::luaL_checkinteger(index)))
     }
 
     /// An integer that fits `T`.
@@ -208,10 +243,10 @@ impl Stack {
     /// A string, or a number, which becomes one.
     #[inline]
     pub fn check_bytes<'a>(self, index: i32) -> &'a [u8] {
-        let mut size = 0;
-        let bytes = api!(self.ffi::luaL_checklstring(index, &mut size));
-        // SAFETY: Lua gave the string's address and length.
-        unsafe { slice::from_raw_parts(bytes.cast(), size) }
+        self.bytes(index).unwrap_or_else(|| {
+            api!(self.ffi::luaL_checklstring(index, ptr::null_mut()));
+            self.bytes(index).expect("Lua has made it a string")
+        })
     }
 
     /// A string of UTF-8.
@@ -290,25 +325,45 @@ impl Stack {
     /// As [`Stack::push_field`], without hashing the name.
     #[inline]
     pub(crate) fn push_keyed(self, index: i32, key: Key) -> Type {
-        Type::from_code(api!(self.sys::sky_getfield(index, key.raw())))
+        let found = self.value(index).table().and_then(|table| table.try_field(key.value()));
+        found.map_or_else(|| Type::from_code(api!(self.sys::sky_getfield(index, key.raw()))), |it| self.push_found(it))
+    }
+
+    /// Lua has several nils in tables, and only one on a stack.
+    #[inline(always)]
+    fn push_found(self, value: Value) -> Type {
+        self.push_value(if value.kind() == ffi::LUA_TNIL { Value::NIL } else { value });
+        Type::from_code(value.kind())
+    }
+
+    #[inline(always)]
+    fn table_at(self, index: i32) -> RawTable {
+        self.value(index).table().expect("the caller has made sure of a table")
     }
 
     /// Pushes the raw item at `position` of the table at `index`.
     #[inline]
     pub fn push_item(self, index: i32, position: i64) -> Type {
-        Type::from_code(api!(self.ffi::lua_rawgeti(index, position)))
+        self.push_found(self.table_at(index).raw_item(position))
     }
 
     /// Pops a value into `position` of the table at `index`.
     #[inline]
     pub fn pop_into_item(self, index: i32, position: i64) {
-        api!(self.ffi::lua_rawseti(index, position));
+        match self.table_at(index).try_set_item(position, self.value(-1)) {
+            true => self.pop(1),
+            false => api!(self.ffi::lua_rawseti(index, position)),
+        }
     }
 
     /// Replaces the key on top with its raw value in the table at `index`.
     #[inline]
     pub fn look_up(self, index: i32) -> Type {
-        Type::from_code(api!(self.ffi::lua_rawget(index)))
+        let Some(value) = self.table_at(index).try_field(self.value(-1)) else {
+            return Type::from_code(api!(self.ffi::lua_rawget(index)));
+        };
+        self.set_value(-1, value);
+        Type::from_code(value.kind())
     }
 
     /// Pops a key and a value into the table at `index`.

@@ -4,6 +4,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use mlua::ffi::lua_State;
 
+use super::layout::Value;
+
 #[repr(C)]
 pub struct SkyThread {
     pub host: *const c_void,
@@ -14,19 +16,10 @@ pub struct SkyThread {
     pub teaches: u16,
 }
 
-pub const SKY_TINTEGER: c_int = 9;
-
-#[repr(C)]
-#[derive(Default)]
-pub struct SkyValue {
-    pub kind: c_int,
-    pub bits: u64,
-    pub size: usize,
-}
-
 unsafe extern "C-unwind" {
     /// Stock Lua, but mlua declares it only for its own build.
     pub fn lua_closethread(state: *mut lua_State, from: *mut lua_State) -> c_int;
+    pub fn luaH_getint(table: *mut c_void, position: i64) -> *mut Value;
 
     pub fn sky_setseed(seed: c_uint);
     pub fn sky_share(text: *const c_char, size: usize) -> *const c_void;
@@ -50,17 +43,8 @@ unsafe extern "C-unwind" {
     pub fn sky_abandon(state: *mut lua_State) -> !;
     pub safe fn sky_clock() -> i64;
 
-    pub fn sky_peek(state: *mut lua_State, index: c_int, out: *mut SkyValue);
-    pub fn sky_peekitem(table: *mut c_void, position: usize, out: *mut SkyValue);
-    pub fn sky_peekpair(
-        table: *mut c_void,
-        items: usize,
-        cursor: *mut usize,
-        key: *mut SkyValue,
-        value: *mut SkyValue,
-    ) -> c_int;
+    pub fn sky_value(state: *mut lua_State, index: c_int) -> *const Value;
     pub fn sky_plainlength(table: *mut c_void, name: *const c_void) -> isize;
-    pub fn sky_pushtable(state: *mut lua_State, table: *mut c_void);
     pub fn sky_setpairs(state: *mut lua_State, count: c_int);
     pub fn sky_getfield(state: *mut lua_State, index: c_int, name: *const c_void) -> c_int;
     pub fn sky_beginloading(state: *mut lua_State, bytes: usize);

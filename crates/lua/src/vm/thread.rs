@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use mlua::ffi::{self, lua_State};
 
+use super::layout::tag;
 use super::stack::api;
 use super::sys::{self, SkyThread};
 use super::{Stack, Type};
@@ -63,9 +64,9 @@ impl Stack {
 
     #[inline]
     pub(crate) fn thread(self, index: i32) -> Option<Stack> {
-        let thread = api!(self.ffi::lua_tothread(index));
+        let value = self.value(index);
         // SAFETY: it is a thread of the same VM.
-        (!thread.is_null()).then(|| unsafe { Stack::from_raw(thread) })
+        (value.tag == tag::THREAD).then(|| unsafe { Stack::from_raw(value.pointer()) })
     }
 
     pub(crate) fn check_thread(self, index: i32) -> Stack {
@@ -81,12 +82,12 @@ impl Stack {
 
     #[inline]
     pub(crate) fn can_yield(self) -> bool {
-        api!(self.ffi::lua_isyieldable()) != 0
+        self.state().native_calls >> 16 == 0
     }
 
     #[inline]
     pub(crate) fn has_yielded(self) -> bool {
-        api!(self.ffi::lua_status()) == ffi::LUA_YIELD
+        c_int::from(self.state().status) == ffi::LUA_YIELD
     }
 
     /// Whether it is running, or has resumed the one that is.
