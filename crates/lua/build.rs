@@ -19,6 +19,7 @@ fn main() {
     let mut build = cc::Build::new();
     build.define("LUA_USE_LINUX", None).define("LUA_COMPAT_5_3", None).opt_level(2).warnings(false);
     build.flag_if_supported("-fno-semantic-interposition").flag_if_supported("-fno-crossjumping");
+    build.force_frame_pointer(false);
     if env::var("PROFILE").as_deref() == Ok("debug") {
         build.define("LUA_USE_APICHECK", None).define("SKY_SEAL", None);
     }

@@ -37,14 +37,14 @@ impl<'a> Destination<'a> {
 impl Node {
     /// Sends a message. Gives it back if the destination is known not to exist; where that shows only later, a
     /// caller gets an error message instead.
-    #[inline]
+    #[inline(always)]
     pub fn send(&self, to: Destination, message: Message) -> Result<(), Message> {
         match to {
             Destination::Handle(handle) if self.is_remote(handle) => {
                 self.bounce(handle, message, "the address is on another harbor; use skynet.cluster between nodes");
                 Ok(())
             }
-            Destination::Handle(handle) => self.deliver(handle, message),
+            Destination::Handle(handle) => self.deliver_inline(handle, message),
             Destination::Local(name) => self.deliver(self.find_local(name).unwrap_or(Handle::NOBODY), message),
             Destination::Global(name) => {
                 self.send_to_global(name, message);
@@ -54,8 +54,13 @@ impl Node {
     }
 
     /// Sends a message to a service of this node, or gives it back.
-    #[inline]
     pub fn deliver(&self, to: Handle, message: Message) -> Result<(), Message> {
+        self.deliver_inline(to, message)
+    }
+
+    /// For calls and replies. A message that is built in memory and read back at once stalls the processor.
+    #[inline(always)]
+    pub fn deliver_inline(&self, to: Handle, message: Message) -> Result<(), Message> {
         if let Some(service) = self.post(to, message)? {
             scheduler::schedule(self, service);
         }
@@ -63,19 +68,23 @@ impl Node {
     }
 
     /// Puts a message in a mailbox. Gives the service if the caller now holds its turn.
-    #[inline]
+    #[inline(always)]
     fn post(&self, to: Handle, message: Message) -> Result<Option<Arc<Service>>, Message> {
-        self.with_service(to, |service| {
-            let Some(service) = service else { return Err(message) };
-            if message.origin == Origin::Socket {
-                service.unread_socket_bytes.fetch_add(socket::weight(&message), Relaxed);
-            }
-            match service.mailbox.push(message) {
-                Pushed::Queued => Ok(None),
-                Pushed::GotTurn => Ok(Some(service.clone())),
-                Pushed::Refused(message) => Err(message),
-            }
-        })
+        self.with_service(
+            to,
+            #[inline(always)]
+            |service| {
+                let Some(service) = service else { return Err(message) };
+                if message.origin == Origin::Socket {
+                    service.unread_socket_bytes.fetch_add(socket::weight(&message), Relaxed);
+                }
+                match service.mailbox.push(message) {
+                    Pushed::Queued => Ok(None),
+                    Pushed::GotTurn => Ok(Some(service.clone())),
+                    Pushed::Refused(message) => Err(message),
+                }
+            },
+        )
     }
 
     pub(crate) fn deliver_or_bounce(&self, to: Handle, message: Message) {

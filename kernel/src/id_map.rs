@@ -49,7 +49,7 @@ impl<T: Clone> IdMap<T> {
     }
 
     /// Runs `visit` under a spinlock, which saves cloning the entry. It must be brief.
-    #[inline]
+    #[inline(always)]
     pub fn with<R>(&self, id: u32, visit: impl FnOnce(Option<&T>) -> R) -> R {
         visit(self.shard(id).lock().get(&id))
     }

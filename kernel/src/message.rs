@@ -16,7 +16,9 @@ pub struct Message {
 }
 
 /// What a message's kind and session cannot be trusted to tell, since any service may set them to anything.
+// As wide as the padding would be, which the compiler would copy in odd pieces, and stall on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Origin {
     /// A service chose the session, which may be a mere tag such as a socket id.
     Sent,

@@ -183,10 +183,13 @@ impl Node {
         handle.harbor() != self.settings.harbor && handle.harbor() != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_service<R>(&self, handle: Handle, visit: impl FnOnce(Option<&Arc<Service>>) -> R) -> R {
-        self.services
-            .with(Self::number_of(handle), |found| visit(found.filter(|_| handle.harbor() == self.settings.harbor)))
+        self.services.with(
+            Self::number_of(handle),
+            #[inline(always)]
+            |found| visit(found.filter(|_| handle.harbor() == self.settings.harbor)),
+        )
     }
 
     pub(crate) fn handle_of(&self, number: u32) -> Handle {

@@ -97,7 +97,8 @@ impl Service {
     fn take_turn(&self) {
         loop {
             match self.mailbox.pop() {
-                Popped::Message(message, _) => self.note([message], 0),
+                Popped::Message(message) => self.note([message], 0),
+                Popped::Overloaded(_) => {}
                 Popped::Idle => return,
                 Popped::Closed => return self.note(self.mailbox.drain(), 1),
             }

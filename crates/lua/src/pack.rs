@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::io::Write;
 
 use skyloom_kernel::Body;
-use skyloom_module::pack::{self, MAX_PACK_DEPTH, MAX_UNPACK_DEPTH, Reader, Token};
+use skyloom_module::pack::{self, MAX_PACK_DEPTH, MAX_UNPACK_DEPTH, Reader, Token, Writer};
 
-use crate::vm::{Key, Peeked, RawTable, Stack, Type};
+use crate::vm::{Glimpse, Key, Peeked, RawTable, Stack, Type};
 
 /// The output buffer is kept for the next message unless it has grown past this.
 const KEPT_OUTPUT: usize = 256 << 10;
@@ -14,9 +14,10 @@ const KEPT_OUTPUT: usize = 256 << 10;
 const PAIRS_AT_ONCE: i32 = 16;
 
 thread_local! {
-    static OUTPUT: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    static OUTPUT: Cell<Writer> = const { Cell::new(Writer::new()) };
 }
 
+#[repr(u64)]
 enum Failure {
     Format(pack::Error),
     Unsupported(Type),
@@ -63,7 +64,7 @@ pub fn pack_stored(stack: Stack, first: i32, limit: usize) -> Option<Vec<u8>> {
 /// It never raises, and runs Lua code only in protected calls.
 struct Packer<const STORED: bool> {
     stack: Stack,
-    out: Vec<u8>,
+    out: Writer,
     pairs_key: Key,
     limit: usize,
 }
@@ -72,11 +73,9 @@ impl<const STORED: bool> Packer<STORED> {
     #[inline(always)]
     fn run<R>(stack: Stack, first: i32, limit: usize, finish: impl FnOnce(&[u8]) -> R) -> Result<R, Failure> {
         let mut packer = Self { stack, out: OUTPUT.take(), pairs_key: stack.host().runtime.keys.pairs, limit };
-        packer.out.clear();
-        let outcome = packer.arguments(first).map(|()| finish(&packer.out));
-        if packer.out.capacity() <= KEPT_OUTPUT {
-            OUTPUT.set(packer.out);
-        }
+        let outcome = packer.arguments(first).map(|()| finish(packer.out.bytes()));
+        packer.out.reset(KEPT_OUTPUT);
+        OUTPUT.set(packer.out);
         outcome
     }
 
@@ -89,17 +88,26 @@ impl<const STORED: bool> Packer<STORED> {
     }
 
     #[inline(always)]
-    fn value(&mut self, value: Peeked, depth: usize) -> Result<(), Failure> {
-        match value {
-            _ if depth > MAX_PACK_DEPTH => Err(pack::Error::TooDeepToPack.into()),
-            _ if STORED && self.out.len() > self.limit => Err(Failure::TooLarge),
+    fn value(&mut self, value: Glimpse, depth: usize) -> Result<(), Failure> {
+        match (value.integer(), value.bytes()) {
+            _ if STORED && self.out.bytes().len() > self.limit => Err(Failure::TooLarge),
+            (Some(number), _) => Ok(self.out.write(Token::Integer(number))?),
+            (_, Some(text)) => Ok(self.out.write(Token::String(text))?),
+            _ => self.rarer_value(value, depth),
+        }
+    }
+
+    #[inline(never)]
+    fn rarer_value(&mut self, value: Glimpse, depth: usize) -> Result<(), Failure> {
+        match value.open() {
             Peeked::Scalar(Token::Pointer(_)) if STORED => Err(Failure::Unsupported(Type::Pointer)),
-            Peeked::Scalar(token) => Ok(pack::write(&mut self.out, token)?),
+            Peeked::Scalar(token) => Ok(self.out.write(token)?),
             Peeked::Table(table) => self.table(table, depth + 1),
             Peeked::Other(kind) => Err(Failure::Unsupported(kind)),
         }
     }
 
+    #[inline(never)]
     fn table(&mut self, table: RawTable, depth: usize) -> Result<(), Failure> {
         let (stack, top) = (self.stack, self.stack.top());
         // On the stack, so that it survives whatever a `__pairs` further in may do.
@@ -112,27 +120,37 @@ impl<const STORED: bool> Packer<STORED> {
             None => self.iterated_table(depth)?,
         }
         stack.set_top(top);
-        Ok(pack::write(&mut self.out, Token::Nil)?)
+        Ok(self.out.write(Token::Nil)?)
     }
 
     #[inline(always)]
     fn plain_table(&mut self, table: RawTable, items: usize, depth: usize) -> Result<(), Failure> {
-        pack::write(&mut self.out, Token::Table { items })?;
-        for position in 1..=items {
-            self.value(table.item(position), depth)?;
+        if depth > MAX_PACK_DEPTH && table.next_pair(0, &mut 0).is_some() {
+            return Err(pack::Error::TooDeepToPack.into());
+        }
+        self.out.write(Token::Table { items })?;
+        for offset in 0..items {
+            self.value(table.item(offset + 1), depth)?;
         }
         let mut cursor = table.cursor_after(items);
         loop {
-            let mut same_pair = cursor;
+            let same_pair = cursor;
             let Some((key, value)) = table.next_pair(items, &mut cursor) else { return Ok(()) };
-            self.value(key.open(), depth)?;
-            // Packing a table may have run Lua code, after which the value has to be found again.
-            let value = if key.is_table() { table.next_pair(items, &mut same_pair).map(|it| it.1) } else { Some(value) };
-            match value {
-                Some(value) => self.value(value.open(), depth)?,
-                None => pack::write(&mut self.out, Token::Nil)?,
+            if key.is_table() {
+                self.pair_under_table(table, items, same_pair, depth)?;
+                continue;
             }
+            self.value(key, depth)?;
+            self.value(value, depth)?;
         }
+    }
+
+    /// Packing the key may run Lua code, after which the value has to be found again.
+    #[cold]
+    fn pair_under_table(&mut self, table: RawTable, items: usize, cursor: usize, depth: usize) -> Result<(), Failure> {
+        let pair = || table.next_pair(items, &mut cursor.clone());
+        self.value(pair().map_or(Glimpse::NIL, |(key, _)| key), depth)?;
+        self.value(pair().map_or(Glimpse::NIL, |(_, value)| value), depth)
     }
 
     /// Does what a generic `for` over `pairs` would, for the table on top.
@@ -140,7 +158,7 @@ impl<const STORED: bool> Packer<STORED> {
     fn iterated_table(&mut self, depth: usize) -> Result<(), Failure> {
         let (stack, table) = (self.stack, self.stack.top());
         let call = |arguments, results| if stack.try_call(arguments, results) { Ok(()) } else { Err(Failure::Raised) };
-        pack::write(&mut self.out, Token::Table { items: 0 })?;
+        self.out.write(Token::Table { items: 0 })?;
         stack.push_metatable(table);
         stack.push_keyed(-1, self.pairs_key);
         stack.replace(-2);
@@ -152,6 +170,9 @@ impl<const STORED: bool> Packer<STORED> {
             call(2, 2)?;
             if stack.type_of(-2) == Type::Nil {
                 return Ok(());
+            }
+            if depth > MAX_PACK_DEPTH {
+                return Err(pack::Error::TooDeepToPack.into());
             }
             self.value(stack.peek(-2), depth)?;
             self.value(stack.peek(-1), depth)?;
@@ -201,9 +222,9 @@ fn unpack_table(stack: Stack, reader: &mut Reader, items: usize, depth: usize) -
     }
     reserve(stack, 3);
     stack.push_table(items, 0);
-    for position in 1..=items {
+    for offset in 0..items {
         unpack_value(stack, reader, depth);
-        stack.pop_into_item(-2, position as i64);
+        stack.pop_into_item(-2, offset as i64 + 1);
     }
     let mut gathered = 0;
     while unpack_value(stack, reader, depth) {

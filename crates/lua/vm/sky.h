@@ -23,6 +23,7 @@ struct global_State;
 struct CallInfo;
 
 #define SKY_PRIVATE __attribute__((visibility("hidden")))
+#define SKY_INLINE inline __attribute__((always_inline))
 
 /* The least that a state may allocate between two minor collections. */
 #define SKY_MINORFLOOR (16 * 1024)
@@ -74,7 +75,7 @@ SKY_PRIVATE void sky_findtwins (struct global_State *g);
 SKY_PRIVATE int sky_havesamebytes (const TString *a, const TString *b) __attribute__((pure));
 
 /* Two words that between them hold every one of 1 to 16 bytes. */
-static inline void sky_readwords (const char *text, size_t size, uint64_t words[2]) {
+static SKY_INLINE void sky_readwords (const char *text, size_t size, uint64_t words[2]) {
   uint32_t halves[2];
   if (size >= 8) {
     memcpy(&words[0], text, 8);
@@ -94,7 +95,7 @@ static inline uint64_t sky_fold (uint64_t a, uint64_t b) {
 }
 
 /* Both factors are masked by the seed, so that a peer cannot choose a text that makes one of them zero. */
-static inline unsigned sky_hash (const char *text, size_t size, unsigned seed) {
+static SKY_INLINE unsigned sky_hash (const char *text, size_t size, unsigned seed) {
   const uint64_t golden = 0x9e3779b97f4a7c15, mask = (seed | 1ULL << 32) * golden;
   uint64_t words[2] = { 0, 0 }, state = (mask << 32 | mask >> 32) + size * golden;
   for (; size > 16; text += 16, size -= 16) {
@@ -106,7 +107,7 @@ static inline unsigned sky_hash (const char *text, size_t size, unsigned seed) {
 }
 
 /* Whether a short string has these bytes. */
-static inline int sky_spells (const TString *string, const char *text, size_t size) {
+static SKY_INLINE int sky_spells (const TString *string, const char *text, size_t size) {
   uint64_t own[2], other[2];
   if (string->shrlen != size) return 0;
   if (size - 1 >= 16) return memcmp(text, getshrstr(string), size) == 0;
@@ -115,7 +116,7 @@ static inline int sky_spells (const TString *string, const char *text, size_t si
   return own[0] == other[0] && own[1] == other[1];
 }
 
-static inline TString *sky_findshared (const char *text, size_t size, unsigned hash) {
+static SKY_INLINE TString *sky_findshared (const char *text, size_t size, unsigned hash) {
   const SkyStrings *set = __atomic_load_n(&sky_strings, __ATOMIC_ACQUIRE);
   for (unsigned i = hash;; i++) {
     struct SkySlot *slot = &set->slots[i & set->mask];

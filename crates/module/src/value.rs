@@ -1,6 +1,6 @@
 //! Lua values, as Rust sees them in messages.
 
-use crate::pack::{self, Error, Reader, Token};
+use crate::pack::{self, Error, Reader, Token, Writer};
 
 /// Builds a `Vec<Value>` from anything that converts: `values!["buy", 3, true]`.
 #[macro_export]
@@ -108,9 +108,9 @@ impl Value {
 
     /// The bytes that `skynet.pack` makes of `values`. Fails past 32 levels of tables, or 2 GiB.
     pub fn pack(values: &[Value]) -> crate::Result<Vec<u8>> {
-        let mut out = Vec::new();
+        let mut out = Writer::new();
         values.iter().try_for_each(|value| value.write(&mut out, 0))?;
-        Ok(out)
+        Ok(out.into_bytes())
     }
 
     /// The values that `skynet.unpack` finds in `bytes`. Fails if the bytes are damaged.
@@ -123,7 +123,7 @@ impl Value {
         Ok(values)
     }
 
-    fn write(&self, out: &mut Vec<u8>, depth: usize) -> Result<(), Error> {
+    fn write(&self, out: &mut Writer, depth: usize) -> Result<(), Error> {
         if depth > pack::MAX_PACK_DEPTH {
             return Err(Error::TooDeepToPack);
         }
@@ -135,13 +135,13 @@ impl Value {
             Value::String(bytes) => Token::String(bytes),
             Value::Pointer(address) => Token::Pointer(*address),
             Value::Table(table) => {
-                pack::write(out, Token::Table { items: table.items.len() })?;
+                out.write(Token::Table { items: table.items.len() })?;
                 let pairs = table.pairs.iter().filter(|(key, _)| !key.is_nil()).flat_map(|(key, value)| [key, value]);
                 table.items.iter().chain(pairs).try_for_each(|value| value.write(out, depth + 1))?;
                 Token::Nil
             }
         };
-        pack::write(out, token)
+        out.write(token)
     }
 
     fn read(reader: &mut Reader, depth: usize) -> Result<Value, Error> {

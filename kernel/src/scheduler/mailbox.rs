@@ -31,6 +31,7 @@ struct Incoming<M> {
     overload: usize,
 }
 
+#[repr(u64)]
 pub enum Pushed<M> {
     /// The holder of the turn will find it.
     Queued,
@@ -40,9 +41,11 @@ pub enum Pushed<M> {
     Refused(M),
 }
 
+#[repr(u64)]
 pub enum Popped<M> {
-    /// The next message, and the length of the backlog if that should be reported.
-    Message(M, Option<usize>),
+    Message(M),
+    /// A backlog of this length should be reported, before the next pop.
+    Overloaded(usize),
     /// The mailbox was empty, and the turn has been given up.
     Idle,
     /// The mailbox is closed, and the turn is held for good.
@@ -59,7 +62,7 @@ impl<M> Mailbox<M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, message: M) -> Pushed<M> {
         let mut incoming = self.incoming.lock();
         if self.is_closed() {
@@ -70,36 +73,36 @@ impl<M> Mailbox<M> {
     }
 
     /// Only the holder of the turn may pop.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&self) -> Popped<M> {
-        if self.has_taken.load(Relaxed) && !self.is_closed() {
-            let mut taken = self.taken.lock();
-            if let Some(message) = taken.pop_front() {
-                return Popped::Message(message, None);
+        loop {
+            if self.has_taken.load(Relaxed) && !self.is_closed() {
+                let mut taken = self.taken.lock();
+                if let Some(message) = taken.pop_front() {
+                    return Popped::Message(message);
+                }
+                trim(&mut taken);
+                self.has_taken.store(false, Relaxed);
             }
-            trim(&mut taken);
-            self.has_taken.store(false, Relaxed);
+            let mut incoming = self.incoming.lock();
+            if self.is_closed() {
+                return Popped::Closed;
+            }
+            let backlog = incoming.messages.len();
+            if backlog <= 1 {
+                if let Some(message) = incoming.messages.pop_front() {
+                    return Popped::Message(message);
+                }
+                (incoming.turn_held, incoming.overload) = (false, OVERLOAD);
+                return Popped::Idle;
+            }
+            mem::swap(&mut incoming.messages, &mut self.taken.lock());
+            self.has_taken.store(true, Relaxed);
+            if backlog > incoming.overload {
+                incoming.overload = backlog.next_power_of_two();
+                return Popped::Overloaded(backlog);
+            }
         }
-        let mut incoming = self.incoming.lock();
-        if self.is_closed() {
-            return Popped::Closed;
-        }
-        let backlog = incoming.messages.len();
-        let Some(message) = incoming.messages.pop_front() else {
-            incoming.turn_held = false;
-            incoming.overload = OVERLOAD;
-            return Popped::Idle;
-        };
-        if backlog == 1 {
-            return Popped::Message(message, None);
-        }
-        mem::swap(&mut incoming.messages, &mut self.taken.lock());
-        self.has_taken.store(true, Relaxed);
-        let overloaded = backlog > incoming.overload;
-        if overloaded {
-            incoming.overload = backlog.next_power_of_two();
-        }
-        Popped::Message(message, overloaded.then_some(backlog))
     }
 
     /// Refuses all later messages. Tells whether the caller now holds the turn.

@@ -155,10 +155,8 @@ fn take_turn(node: &Node, service: &Service, slice_end: Stamp) -> bool {
     let mut instance = service.instance.lock();
     loop {
         match service.mailbox.pop() {
-            Popped::Message(message, overload) => {
-                if let Some(length) = overload {
-                    service.log(format!("May overload, message queue length = {length}"));
-                }
+            Popped::Overloaded(length) => service.log(format!("May overload, message queue length = {length}")),
+            Popped::Message(message) => {
                 let instance = instance.as_deref_mut().expect("a service is scheduled only after its launch");
                 timed(node, service, message.source, || dispatch(service, instance, message));
                 if NOW.get() >= slice_end {

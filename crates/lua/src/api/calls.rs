@@ -3,22 +3,18 @@
 use std::io::Write;
 
 use skyloom_kernel::{Body, Destination, Handle, Kind, Message, Node, Origin};
-use skyloom_module::pack::Token;
 
 use super::protocol;
 use crate::scheduler::{Incoming, Outcome, State, TaskId};
-use crate::vm::{Peeked, Stack, continuation};
+use crate::vm::{Stack, continuation};
 
 /// An address in any of its spellings.
-#[inline]
+#[inline(always)]
 pub fn check_destination<'a>(stack: Stack, index: i32) -> Destination<'a> {
-    let number = match stack.peek(index) {
-        Peeked::Scalar(Token::Integer(number)) => Some(number),
-        Peeked::Scalar(Token::String(name)) if name.starts_with(b".") => return Destination::parse(name),
-        Peeked::Scalar(Token::String(name)) if stack.integer(index).is_none() => return Destination::parse(name),
-        _ => stack.integer(index),
-    };
-    match number.map(u32::try_from) {
+    if let Some(name) = stack.bytes(index).filter(|name| name.starts_with(b".") || stack.integer(index).is_none()) {
+        return Destination::parse(name);
+    }
+    match stack.integer(index).map(u32::try_from) {
         Some(Ok(0)) => stack.bad_argument(index, c"Invalid service address 0"),
         Some(Ok(number)) => Destination::Handle(Handle(number)),
         _ => stack.bad_argument(index, c"expected a service's address or name"),
@@ -35,7 +31,7 @@ pub fn raw_send(stack: Stack) -> i32 {
     send_body(stack, to, kind, stack.take_buffer(3))
 }
 
-#[inline]
+#[inline(always)]
 fn send_body(stack: Stack, to: Destination, kind: Kind, body: Body) -> i32 {
     let service = stack.service();
     let sent = service.node().send(to, Message::new(service.handle(), kind, 0, body)).is_ok();
@@ -86,7 +82,7 @@ pub fn finish_call(stack: Stack) -> i32 {
     stack.suspend(continuation(unpack_reply))
 }
 
-#[inline]
+#[inline(always)]
 fn owner_of(node: &Node, address: Destination) -> Option<Handle> {
     match address {
         Destination::Handle(handle) => Some(handle),
@@ -98,7 +94,7 @@ fn owner_of(node: &Node, address: Destination) -> Option<Handle> {
 /// The session and the callee, or only the callee if it does not exist.
 type Sent = Result<(i32, Handle), Handle>;
 
-#[inline]
+#[inline(always)]
 fn send_call(stack: Stack, to: Destination, kind: Kind, body: Body) -> Sent {
     let host = stack.host();
     let (node, source) = (host.service.node(), host.service.handle());
@@ -115,7 +111,7 @@ fn send_call(stack: Stack, to: Destination, kind: Kind, body: Body) -> Sent {
 }
 
 /// Raises if the call was not sent. Otherwise it leaves only the address and the protocol on the stack.
-#[inline]
+#[inline(always)]
 fn expect_reply(stack: Stack, task: TaskId, sent: Sent) {
     let (session, callee) = sent.unwrap_or_else(|callee| {
         stack.raise_with(|out| {
@@ -132,7 +128,7 @@ fn expect_reply(stack: Stack, task: TaskId, sent: Sent) {
 
 /// The reply that the caller was resumed with; a failure is raised. Gives nothing if it was not the scheduler that
 /// resumed it.
-#[inline]
+#[inline(always)]
 fn reply(stack: Stack) -> Option<Incoming> {
     let host = stack.host();
     let (Some(_), Outcome::Message(reply)) = (host.resumer_of(stack), host.scheduler.outcome.get()) else {

@@ -39,7 +39,7 @@ pub fn trash(stack: Stack) -> i32 {
 }
 
 /// Replaces the protocol's name or id at `index` with its table, and gives its kind.
-#[inline]
+#[inline(always)]
 pub fn resolve(stack: Stack, index: i32) -> Kind {
     let host = stack.host();
     stack.push_anchored(host.scheduler.protocols.get());
@@ -62,7 +62,7 @@ pub fn resolve(stack: Stack, index: i32) -> Kind {
 }
 
 /// Packs the values after the protocol table at `index`, which may be consumed.
-#[inline]
+#[inline(always)]
 pub fn pack(stack: Stack, index: i32) -> Body {
     if stack.push_keyed(index, stack.host().runtime.keys.pack) == Type::Nil {
         stack.bad_argument(index, c"the protocol has no pack function");

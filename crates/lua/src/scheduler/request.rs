@@ -83,7 +83,7 @@ impl Host {
     #[inline]
     pub fn reply(&self, request: Request, body: Body) -> bool {
         let message = Message::new(self.service.handle(), Kind::RESPONSE, request.session, body);
-        request.session != 0 && self.service.node().deliver(request.source, message).is_ok()
+        request.session != 0 && self.service.node().deliver_inline(request.source, message).is_ok()
     }
 
     pub fn fail_request(&self, request: Request, reason: &[u8]) {

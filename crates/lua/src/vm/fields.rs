@@ -1,13 +1,11 @@
 //! Reading and filling tables as Lua code would, metamethods and all, for codecs that work from a schema.
 
 use std::ffi::c_void;
-use std::iter;
 
 use mlua::ffi::{self, lua_State};
-use skyloom_module::pack::Token;
 
 use super::stack::api;
-use super::{Key, Peeked, Stack, Type};
+use super::{Key, Stack, Type};
 
 /// Lua interns, and so can share, strings up to this size.
 const MAX_SHORT_STRING: usize = 40;
@@ -85,13 +83,8 @@ impl Stack {
     /// The raw items of the table at `index`, from 1 until one is not an integer. The table must stay on the stack.
     #[inline]
     pub fn leading_integers(self, index: i32) -> impl Iterator<Item = i64> {
-        let (peeked, mut position) = (self.peek(index), 0);
-        iter::from_fn(move || {
-            let Peeked::Table(table) = peeked else { return None };
-            position += 1;
-            let Peeked::Scalar(Token::Integer(number)) = table.item(position) else { return None };
-            Some(number)
-        })
+        let table = self.value(index).table();
+        (1..).map_while(move |position| table?.item(position).integer())
     }
 
     /// A generic `for` over `pairs` of the value at `index`, which is counted from the bottom. `visit` finds a key and

@@ -54,7 +54,28 @@ impl Heap {
             .inspect(|service| service.log(format!("{what} {:.2} M", bytes as f64 / (1 << 20) as f64)));
     }
 
+    /// Both wrap, for what is freed.
+    #[inline(always)]
+    fn count(&self, bytes: usize, blocks: usize) {
+        self.used.store(self.used().wrapping_add(bytes), Relaxed);
+        self.blocks.store(self.blocks.load(Relaxed).wrapping_add(blocks), Relaxed);
+    }
+
+    #[inline(always)]
+    fn grow(&self, bytes: usize, blocks: usize, allocate: impl FnOnce() -> *mut c_void) -> *mut c_void {
+        let used = self.used().saturating_add(bytes);
+        if used > self.threshold.load(Relaxed) && !self.allows(used) {
+            return ptr::null_mut();
+        }
+        let block = allocate();
+        if !block.is_null() {
+            self.count(bytes, blocks);
+        }
+        block
+    }
+
     #[cold]
+    #[inline(never)]
     fn allows(&self, used: usize) -> bool {
         if used > self.limit.load(Relaxed) {
             return false;
@@ -92,24 +113,29 @@ pub(super) unsafe extern "C" fn allocate(
     // SAFETY: `Vm` keeps the heap until the state is closed, and Lua passes only blocks that it was given here.
     unsafe {
         let heap = &*heap.cast::<Heap>();
-        // For a new block, Lua passes its type in place of the old size.
-        let old_size = if block.is_null() { 0 } else { old_size };
-        let used = heap.used() - old_size + size;
-        let other_blocks = heap.blocks.load(Relaxed) - usize::from(!block.is_null());
-        if size == 0 {
-            heap.used.store(used, Relaxed);
-            heap.blocks.store(other_blocks, Relaxed);
-            mi_free(block);
-            return ptr::null_mut();
+        match (block.is_null(), size) {
+            (true, 0) => ptr::null_mut(),
+            // For a new block, Lua passes its type in place of the old size.
+            (true, _) => heap.grow(size, 1, || mi_malloc(size)),
+            (false, 0) => {
+                heap.count(old_size.wrapping_neg(), 1_usize.wrapping_neg());
+                mi_free(block);
+                ptr::null_mut()
+            }
+            (false, _) => resize(heap, block, old_size, size),
         }
-        if used > heap.threshold.load(Relaxed) && size > old_size && !heap.allows(used) {
-            return ptr::null_mut();
-        }
-        let block = if block.is_null() { mi_malloc(size) } else { mi_realloc(block, size) };
-        if !block.is_null() {
-            heap.used.store(used, Relaxed);
-            heap.blocks.store(other_blocks + 1, Relaxed);
-        }
-        block
     }
+}
+
+/// Apart, so that the common cases save no registers.
+#[inline(never)]
+unsafe fn resize(heap: &Heap, block: *mut c_void, old_size: usize, size: usize) -> *mut c_void {
+    // SAFETY: as for `allocate`.
+    let reallocate = || unsafe { mi_realloc(block, size) };
+    if size > old_size {
+        return heap.grow(size - old_size, 0, reallocate);
+    }
+    let block = reallocate();
+    heap.count(if block.is_null() { 0 } else { size.wrapping_sub(old_size) }, 0);
+    block
 }

@@ -230,9 +230,17 @@ impl RawTable {
     #[inline(always)]
     pub(super) fn array_size(self) -> usize {
         let table = self.fields();
-        let is_exact = table.flags & Self::LARGER_ARRAY == 0 || table.limit == 0;
-        (if is_exact { table.limit } else { table.limit.next_power_of_two() }) as usize
+        if table.flags & Self::LARGER_ARRAY == 0 || table.limit == 0 {
+            return table.limit as usize;
+        }
+        rounded_up(table.limit)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn rounded_up(limit: u32) -> usize {
+    limit.next_power_of_two() as usize
 }
 
 impl Stack {

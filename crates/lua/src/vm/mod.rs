@@ -30,7 +30,7 @@ pub use frozen::{Frozen, Remains};
 pub use heap::{Heap, resident_bytes, return_free_memory};
 pub use layout::RawTable;
 pub use object::Object;
-pub use peek::Peeked;
+pub use peek::{Glimpse, Peeked};
 pub use push::Push;
 pub use stack::{Anchor, Stack, Type};
 pub use state::Vm;

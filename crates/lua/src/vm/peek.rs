@@ -8,6 +8,7 @@ use super::{Key, RawTable, Stack, Type, sys};
 
 /// A value that is good until Lua next runs or allocates.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub enum Peeked<'a> {
     Scalar(Token<'a>),
     Table(RawTable),
@@ -19,6 +20,18 @@ pub enum Peeked<'a> {
 pub struct Glimpse(Value);
 
 impl Glimpse {
+    pub const NIL: Glimpse = Glimpse(Value::NIL);
+
+    #[inline(always)]
+    pub fn bytes<'a>(self) -> Option<&'a [u8]> {
+        self.0.bytes()
+    }
+
+    #[inline(always)]
+    pub fn integer(self) -> Option<i64> {
+        (self.0.tag == tag::INTEGER).then_some(self.0.bits as i64)
+    }
+
     #[inline(always)]
     pub fn is_table(self) -> bool {
         self.0.tag == tag::TABLE
@@ -27,15 +40,13 @@ impl Glimpse {
     #[inline(always)]
     pub fn open<'a>(self) -> Peeked<'a> {
         let Glimpse(value) = self;
-        if let Some(bytes) = value.bytes() {
-            return Peeked::Scalar(Token::String(bytes));
-        }
         Peeked::Scalar(match value.tag {
             tag::INTEGER => Token::Integer(value.bits as i64),
             tag::FLOAT => Token::Float(f64::from_bits(value.bits)),
             tag::FALSE | tag::TRUE => Token::Boolean(value.tag == tag::TRUE),
             tag::POINTER => Token::Pointer(value.bits),
             _ if value.kind() == ffi::LUA_TNIL => Token::Nil,
+            _ if value.kind() == ffi::LUA_TSTRING => Token::String(value.bytes().unwrap_or_default()),
             _ => return value.table().map_or(Peeked::Other(Type::from_code(value.kind())), Peeked::Table),
         })
     }
@@ -43,8 +54,8 @@ impl Glimpse {
 
 impl Stack {
     #[inline(always)]
-    pub(crate) fn peek<'a>(self, index: i32) -> Peeked<'a> {
-        Glimpse(self.value(index)).open()
+    pub(crate) fn peek(self, index: i32) -> Glimpse {
+        Glimpse(self.value(index))
     }
 
     #[inline]
@@ -62,8 +73,8 @@ impl RawTable {
     }
 
     #[inline(always)]
-    pub fn item<'a>(self, position: usize) -> Peeked<'a> {
-        Glimpse(self.raw_item(position as i64)).open()
+    pub fn item(self, position: usize) -> Glimpse {
+        Glimpse(self.raw_item(position as i64))
     }
 
     /// Where [`RawTable::next_pair`] starts.

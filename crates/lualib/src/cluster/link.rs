@@ -121,9 +121,9 @@ fn open_envelope(bytes: &[u8]) -> Option<(Target, Option<i64>, &[u8])> {
         Token::Nil => None,
         _ => return None,
     };
-    let mut envelope = Vec::with_capacity(32);
-    tokens.into_iter().try_for_each(|token| pack::write(&mut envelope, token)).ok()?;
-    Some((target, ticks, bytes.strip_prefix(&envelope[..])?))
+    let mut envelope = pack::Writer::new();
+    tokens.into_iter().try_for_each(|token| envelope.write(token)).ok()?;
+    Some((target, ticks, bytes.strip_prefix(envelope.bytes())?))
 }
 
 fn check_envelope<'a>(stack: Stack, index: i32) -> (Target, Option<i64>, &'a [u8]) {
