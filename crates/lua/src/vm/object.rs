@@ -1,12 +1,13 @@
 //! Rust values that Lua owns.
 
+use std::any::TypeId;
 use std::cell::RefCell;
 use std::ffi::CStr;
 
 use mlua::ffi;
 
 use super::stack::api;
-use super::{Function, Stack, entry};
+use super::{Function, Stack, Type, entry, sys};
 
 /// A Rust value that lives in a userdata, and is dropped when that is collected.
 pub trait Object: Default + Send + 'static {
@@ -19,18 +20,26 @@ pub trait Object: Default + Send + 'static {
 /// Empty once finalized, since Lua code can keep or resurrect the userdata.
 type Slot<T> = RefCell<Option<T>>;
 
+/// An object's userdata. The type is in it, since finding the metatable by name costs more than most methods do.
+#[repr(C)]
+struct Labelled<T> {
+    kind: TypeId,
+    slot: Slot<T>,
+}
+
 impl Stack {
     /// Pushes a new object, and gives 1.
     pub fn push_object<T: Object>(self) -> i32 {
-        const { assert!(align_of::<Slot<T>>() <= 8, "Lua aligns userdata no further") };
+        const { assert!(align_of::<Labelled<T>>() <= 8, "Lua aligns userdata no further") };
         if api!(self.ffi::luaL_newmetatable(T::NAME.as_ptr())) != 0 {
             self.set_field(c"__metatable", false);
             self.set_field(c"__gc", entry(finalize::<T>));
             self.set_field(c"__call", T::CALL);
         }
-        let slot = api!(self.ffi::lua_newuserdatauv(size_of::<Slot<T>>(), 0));
+        let block = api!(self.ffi::lua_newuserdatauv(size_of::<Labelled<T>>(), 0));
+        let object = Labelled { kind: TypeId::of::<T>(), slot: RefCell::new(Some(T::default())) };
         // SAFETY: the block is new, and of the right size and alignment.
-        unsafe { slot.cast::<Slot<T>>().write(RefCell::new(Some(T::default()))) };
+        unsafe { block.cast::<Labelled<T>>().write(object) };
         self.insert(-2);
         api!(self.ffi::lua_setmetatable(-2));
         1
@@ -47,9 +56,16 @@ impl Stack {
 }
 
 fn slot<'a, T: Object>(stack: Stack, index: i32) -> &'a Slot<T> {
-    let slot = api!(stack.ffi::luaL_checkudata(index, T::NAME.as_ptr()));
-    // SAFETY: only `push_object` gives a userdata this metatable.
-    unsafe { &*slot.cast() }
+    if stack.type_of(index) == Type::Userdata && api!(stack.ffi::lua_rawlen(index)) == size_of::<Labelled<T>>() {
+        let object = api!(stack.ffi::lua_touserdata(index)).cast::<Labelled<T>>();
+        // SAFETY: the block is large enough for the label, and only `push_object` writes this one.
+        unsafe {
+            if (*object).kind == TypeId::of::<T>() {
+                return &(*object).slot;
+            }
+        }
+    }
+    api!(stack.sys::luaL_typeerror(index, T::NAME.as_ptr()))
 }
 
 fn finalize<T: Object>(stack: Stack) -> i32 {

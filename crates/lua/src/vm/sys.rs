@@ -17,8 +17,9 @@ pub struct SkyThread {
 }
 
 unsafe extern "C-unwind" {
-    /// Stock Lua, but mlua declares it only for its own build.
+    /// Stock Lua, but not declared by mlua for a build like ours.
     pub fn lua_closethread(state: *mut lua_State, from: *mut lua_State) -> c_int;
+    pub fn luaL_typeerror(state: *mut lua_State, index: c_int, expected: *const c_char) -> !;
     pub fn luaH_getint(table: *mut c_void, position: i64) -> *mut Value;
 
     pub fn sky_setseed(seed: c_uint);
