@@ -3,9 +3,13 @@
 mod check;
 mod command_line;
 mod config;
+mod control;
 mod daemon;
+mod metrics;
+mod profile;
 mod replay;
 mod signals;
+mod top;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -32,7 +36,9 @@ fn main() -> ExitCode {
     let outcome = match &command_line.command {
         None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
+        Some(Command::Profile(options)) => profile::run(options).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
+        Some(Command::Top { target }) => top::run(target),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
 }
@@ -43,9 +49,12 @@ fn status(succeeded: bool) -> ExitCode {
 
 fn run(mut config: Config) -> Result<(), String> {
     // Before any thread exists, since only this one survives the fork.
-    let Some(pid_file) = config.pid_file.take() else { return start(config)?.wait() };
+    let Some(pid_file) = config.pid_file.take() else {
+        let (node, _control) = start(config)?;
+        return node.wait();
+    };
     let mut daemon = Daemon::detach(pid_file)?;
-    let outcome = start(config).and_then(|node| {
+    let outcome = start(config).and_then(|(node, _control)| {
         daemon.report_boot(&node);
         node.wait()
     });
@@ -53,10 +62,13 @@ fn run(mut config: Config) -> Result<(), String> {
     outcome
 }
 
-fn start(config: Config) -> Result<Arc<Node>, String> {
+/// The control socket stays for as long as the second result is kept.
+fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
+    let mut control = control::Server::bind(config.control_socket)?;
     let node = Node::start(config.settings, config.env)
         .map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
+    metrics::prepare(&node);
     raise_descriptor_limit();
     node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
     node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
@@ -65,7 +77,9 @@ fn start(config: Config) -> Result<Arc<Node>, String> {
     if booted.is_err() {
         node.stop(booted);
     }
-    Ok(node)
+    control.serve(&node);
+    metrics::serve(&node);
+    Ok((node, control))
 }
 
 /// The usual soft limit of 1,024 would be the number of players.

@@ -2,3 +2,10 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod control;
+mod metrics;
+mod profile;
+mod site;
+mod terminal;
+mod top;
