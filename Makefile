@@ -21,10 +21,11 @@ lint:
 	luacheck --quiet .
 	lua-language-server --check . --checklevel Warning --logpath target/lua-language-server
 
-# make bench [SKYNET=path/to/skynet] [WORKLOADS="call ring"]; needs python3, redis-benchmark and wrk.
+# make bench [SKYNET=path/to/skynet] [WORKLOADS="call ring"]; needs python3, wrk, Redis and MariaDB.
+# With SKYNET, it rewrites the tables and the chart of docs/performance.md.
 bench:
 	cargo build --release
-	bench/compare --node target/release/skyloom $(if $(SKYNET),--skynet $(SKYNET)) $(WORKLOADS)
+	bench/compare --node target/release/skyloom $(if $(SKYNET),--skynet $(SKYNET) --write-docs) $(WORKLOADS)
 
 bench-players:
 	cargo build --release --bin skyloom --example load_bot

@@ -9,11 +9,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-NEEDED = {"redis": "redis", "mysql": "mysql", "commit_mysql": "mysql"}
 ACCOUNTS = """CREATE DATABASE game;
 CREATE USER 'game'@'127.0.0.1' IDENTIFIED BY 'secret';
 GRANT ALL ON game.* TO 'game'@'127.0.0.1';
 """
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def prepare(name: str, port: int, data: Path) -> list[str]:
@@ -29,7 +34,8 @@ def prepare(name: str, port: int, data: Path) -> list[str]:
 
 
 @contextlib.contextmanager
-def running(name: str, port: int) -> Iterator[None]:
+def running(name: str, port: int) -> Iterator[int]:
+    """Gives the server's pid."""
     with tempfile.TemporaryDirectory() as data:
         command = prepare(name, port, Path(data))
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
@@ -38,6 +44,6 @@ def running(name: str, port: int) -> Iterator[None]:
                     with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
                         break
                     time.sleep(0.05)
-                yield
+                yield server.pid
             finally:
                 server.kill()
