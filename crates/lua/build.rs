@@ -19,12 +19,15 @@ fn main() {
     let mut build = cc::Build::new();
     build.define("LUA_USE_LINUX", None).define("LUA_COMPAT_5_3", None).opt_level(2).warnings(false);
     build.flag_if_supported("-fno-semantic-interposition").flag_if_supported("-fno-crossjumping");
+    build.force_frame_pointer(false);
     if env::var("PROFILE").as_deref() == Ok("debug") {
         build.define("LUA_USE_APICHECK", None).define("SKY_SEAL", None);
     }
     // C modules may call any function of the API, so none may be dropped as unused.
     build.link_lib_modifier("+whole-archive");
-    build.files(files_in(&work).into_iter().filter(|file| file.extension().is_some_and(|it| it == "c")));
+    let unit = fs::read_to_string("vm/unit.c").expect("read the unit");
+    let stands_alone = |file: &PathBuf| !unit.contains(&format!("#include {:?}", file.file_name().unwrap()));
+    build.files(files_in(&work).into_iter().filter(|file| file.extension() == Some("c".as_ref())).filter(stands_alone));
     build.compile("skyloom_lua");
     println!("cargo:include={}", work.display());
 }
