@@ -3,17 +3,23 @@
 mod check;
 mod command_line;
 mod config;
+mod control;
 mod daemon;
+mod metrics;
 mod new;
+mod profile;
 mod replay;
 mod signals;
+mod testing;
+mod top;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use skyloom_kernel::{Node, native};
-use skyloom_lua::{BuiltinFiles, LuaModule};
+use skyloom_kernel::{Env, Node, Settings, native};
+use skyloom_lua::{BuiltinFiles, Files, LuaModule};
+use skyloom_lualib::files::FilesModule;
 use skyloom_lualib::lockstep::ReplayWriterModule;
 use skyloom_lualib::sqlite::SqliteModule;
 
@@ -35,7 +41,10 @@ fn main() -> ExitCode {
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
         Some(Command::New { folder, native }) => new::game(folder, *native, BUILTIN_FILES).map(|()| true),
         Some(Command::Sdk { folder, native }) => new::sdk::refresh(folder, *native, BUILTIN_FILES).map(|()| true),
+        Some(Command::Test(options)) => testing::run(options, BUILTIN_FILES),
+        Some(Command::Profile(options)) => profile::run(options).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
+        Some(Command::Top { target }) => top::run(target),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
 }
@@ -46,9 +55,12 @@ fn status(succeeded: bool) -> ExitCode {
 
 fn run(mut config: Config) -> Result<(), String> {
     // Before any thread exists, since only this one survives the fork.
-    let Some(pid_file) = config.pid_file.take() else { return start(config)?.wait() };
+    let Some(pid_file) = config.pid_file.take() else {
+        let (node, _control) = start(config)?;
+        return node.wait();
+    };
     let mut daemon = Daemon::detach(pid_file)?;
-    let outcome = start(config).and_then(|node| {
+    let outcome = start(config).and_then(|(node, _control)| {
         daemon.report_boot(&node);
         node.wait()
     });
@@ -56,18 +68,29 @@ fn run(mut config: Config) -> Result<(), String> {
     outcome
 }
 
-fn start(config: Config) -> Result<Arc<Node>, String> {
-    let node = Node::start(config.settings, config.env)
-        .map_err(|error| format!("cannot start the node's threads: {error}"))?;
-    native::serve(&node);
-    raise_descriptor_limit();
-    node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
-    node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
-    node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
+/// The control socket stays for as long as the second result is kept.
+fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
+    let mut control = control::Server::bind(config.control_socket)?;
+    let node = assemble(config.settings, config.env, config.files, config.strict_reply)?;
+    metrics::prepare(&node);
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
     if booted.is_err() {
         node.stop(booted);
     }
+    control.serve(&node);
+    metrics::serve(&node);
+    Ok((node, control))
+}
+
+/// A node with its modules and no services.
+fn assemble(settings: Settings, env: Env, files: Files, strict_reply: bool) -> Result<Arc<Node>, String> {
+    let node = Node::start(settings, env).map_err(|error| format!("cannot start the node's threads: {error}"))?;
+    native::serve(&node);
+    raise_descriptor_limit();
+    node.add_module("snlua", Arc::new(LuaModule::new(files, &skyloom_lualib::libraries(), strict_reply)));
+    node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
+    node.add_module("skyloom_files", Arc::new(FilesModule));
+    node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
     Ok(node)
 }
 

@@ -11,10 +11,12 @@ use parking_lot::Mutex;
 use crate::blocking::BlockingPool;
 use crate::gate::GateModule;
 use crate::id_map::IdMap;
-use crate::logger::LoggerModule;
+use crate::ledger::Ledger;
+use crate::logger::{LogSettings, LoggerModule};
 use crate::monitor::{self, Crew};
 use crate::names::Names;
 use crate::scheduler::RunQueue;
+use crate::settling::Errands;
 use crate::socket::{self, Sockets};
 use crate::timer::{self, Timers};
 use crate::{Body, Clock, Ending, Env, Handle, HeapSize, Kind, Message, Module, Service, native};
@@ -40,6 +42,8 @@ pub struct Settings {
     pub endless_kill: Option<Duration>,
     /// How many bytes may wait for a socket's peer to read them.
     pub socket_queue_bytes: usize,
+    /// Whether the services' time stands still until [`Node::move_time_to`] moves it.
+    pub virtual_time: bool,
 }
 
 /// One running Skyloom.
@@ -57,6 +61,10 @@ pub struct Node {
     pub(crate) timers: Timers,
     pub(crate) sockets: Sockets,
     pub(crate) blocking: BlockingPool,
+    pub(crate) errands: Errands,
+    pub(crate) log_settings: LogSettings,
+    /// Only while metrics are on.
+    pub(crate) ledger: OnceLock<Ledger>,
     /// Who is told of each service that ends.
     pub(crate) exit_monitor: AtomicU32,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
@@ -72,7 +80,8 @@ impl Node {
     pub fn start(settings: Settings, env: Env) -> std::io::Result<Arc<Node>> {
         let poll = mio::Poll::new()?;
         let node = Arc::new(Node {
-            clock: Clock::start(),
+            clock: Clock::start(settings.virtual_time),
+            log_settings: LogSettings::read(&env),
             env,
             services: IdMap::new(SERVICE_BITS),
             names: Names::default(),
@@ -81,6 +90,8 @@ impl Node {
             timers: Timers::default(),
             sockets: Sockets::new(&poll)?,
             blocking: BlockingPool::default(),
+            errands: Errands::default(),
+            ledger: OnceLock::new(),
             exit_monitor: AtomicU32::new(0),
             modules: Mutex::default(),
             first_logger: OnceLock::new(),
@@ -141,6 +152,7 @@ impl Node {
             self.name_local(b"logger", handle);
         })
         .map_err(|reason| format!("cannot start the log service: {reason}"))?;
+        self.log_settings.ignored.iter().for_each(|(_, problem)| self.log(Handle::NOBODY, problem));
         self.launch_prepared(bootstrap, |handle| _ = self.bootstrap.set(handle))
             .map_err(|reason| format!("cannot start the bootstrap service: {reason}"))?;
         Ok(())
@@ -183,10 +195,13 @@ impl Node {
         handle.harbor() != self.settings.harbor && handle.harbor() != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_service<R>(&self, handle: Handle, visit: impl FnOnce(Option<&Arc<Service>>) -> R) -> R {
-        self.services
-            .with(Self::number_of(handle), |found| visit(found.filter(|_| handle.harbor() == self.settings.harbor)))
+        self.services.with(
+            Self::number_of(handle),
+            #[inline(always)]
+            |found| visit(found.filter(|_| handle.harbor() == self.settings.harbor)),
+        )
     }
 
     pub(crate) fn handle_of(&self, number: u32) -> Handle {

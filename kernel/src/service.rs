@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::ledger::Entry;
 use crate::native::NativeState;
 use crate::recorder::Recorder;
 use crate::scheduler::Mailbox;
@@ -37,6 +38,7 @@ pub struct Service {
     pub(crate) unread_socket_bytes: AtomicUsize,
     pub(crate) native: NativeState,
     pub(crate) recorder: Recorder,
+    pub(crate) entry: Entry,
 }
 
 /// What the worker that runs a service publishes about it. Readers only report, so no ordering is needed.
@@ -91,6 +93,7 @@ impl Service {
             unread_socket_bytes: AtomicUsize::new(0),
             native: NativeState::default(),
             recorder: Recorder::default(),
+            entry: Entry::default(),
         }
     }
 
@@ -145,11 +148,23 @@ impl Service {
 
     /// Logs a line as this service.
     pub fn log(&self, line: impl AsRef<[u8]>) {
-        // A logger's complaints about its own lines would feed it for ever.
-        if self.activity.source() == self.handle && self.node.logger() == Some(self.handle) {
+        if self.is_logging_itself() {
             return crate::logger::write_to_stderr(self.handle, line.as_ref());
         }
         self.node.log(self.handle, line);
+    }
+
+    /// As [`Service::log`], for a line that nothing in `record` can break out of.
+    pub fn log_record(&self, record: &crate::Record) {
+        if self.is_logging_itself() {
+            return crate::logger::write_to_stderr(self.handle, record.to_text().as_bytes());
+        }
+        self.node.log_record(self.handle, record);
+    }
+
+    /// A logger's complaints about its own lines would feed it for ever.
+    fn is_logging_itself(&self) -> bool {
+        self.activity.source() == self.handle && self.node.logger() == Some(self.handle)
     }
 }
 

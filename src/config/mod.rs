@@ -14,8 +14,8 @@ use std::time::Duration;
 use skyloom_kernel::{Env, Settings};
 use skyloom_lua::{BuiltinFiles, Files};
 
-use script::Assignments;
-pub use script::explain;
+use crate::control;
+pub use script::{Assignment, Assignments, explain};
 
 const MAX_THREADS: u64 = 1024;
 const A_DAY_MS: u64 = 86_400_000;
@@ -26,6 +26,7 @@ pub struct Config {
     pub files: Files,
     pub strict_reply: bool,
     pub pid_file: Option<PathBuf>,
+    pub control_socket: control::Setting,
     /// The command lines of the first two services.
     pub logger: Vec<u8>,
     pub bootstrap: Vec<u8>,
@@ -36,7 +37,14 @@ pub struct Config {
 
 /// The error has a line for each mistake.
 pub fn load(path: &Path, builtin: BuiltinFiles) -> Result<Config, String> {
-    let (config, mistakes) = read(path, builtin)?;
+    load_edited(path, builtin, |_| {})
+}
+
+/// As [`load`], with the keys as `edit` leaves them.
+pub fn load_edited(path: &Path, builtin: BuiltinFiles, edit: impl FnOnce(&mut Assignments)) -> Result<Config, String> {
+    let (mut assignments, doubts) = script::run(path)?;
+    edit(&mut assignments);
+    let (config, mistakes) = interpret(assignments, doubts, builtin);
     let lines: Vec<_> = mistakes.iter().map(|Mistake { place, problem }| format!("{place}: {problem}")).collect();
     if lines.is_empty() { Ok(config) } else { Err(lines.join("\n")) }
 }
@@ -50,6 +58,10 @@ pub struct Mistake {
 /// Fails only if the config does not run. A key with a mistake counts as unset.
 pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>), String> {
     let (assignments, doubts) = script::run(path)?;
+    Ok(interpret(assignments, doubts, builtin))
+}
+
+fn interpret(assignments: Assignments, doubts: Vec<Mistake>, builtin: BuiltinFiles) -> (Config, Vec<Mistake>) {
     let mut keys = Keys { assignments, mistakes: RefCell::default() };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let settings = Settings {
@@ -59,6 +71,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
         endless_warn: Duration::from_millis(keys.integer("endless_warn_ms", 1..=A_DAY_MS).unwrap_or(5000)),
         socket_queue_bytes: (keys.integer("socket_queue_mb", 1..=1 << 20).unwrap_or(256) as usize) << 20,
         endless_kill: keys.integer("endless_kill_ms", 0..=A_DAY_MS).filter(|&ms| ms > 0).map(Duration::from_millis),
+        virtual_time: false,
     };
     // `skyloom_stop` reads it, too late for a mistake to be mended.
     keys.integer("stop_ms", 10..=A_DAY_MS);
@@ -89,6 +102,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
     let config = Config {
         strict_reply: keys.boolean("strict_reply").unwrap_or(true),
         pid_file: env.get("daemon").map(|path| OsString::from_vec(path).into()),
+        control_socket: keys.control_socket(),
         bootstrap: env.get("bootstrap").unwrap_or_default(),
         logger: [env.get("logservice"), env.get("logger")].into_iter().flatten().collect::<Vec<_>>().join(&b' '),
         assignments: keys.assignments,
@@ -97,7 +111,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
         settings,
         env,
     };
-    Ok((config, keys.mistakes.into_inner()))
+    (config, keys.mistakes.into_inner())
 }
 
 struct Keys {
@@ -135,6 +149,16 @@ impl Keys {
 
     fn boolean(&self, key: &str) -> Option<bool> {
         self.read(key, "true or false", |text| text.parse().ok())
+    }
+
+    fn control_socket(&self) -> control::Setting {
+        let expected = format!("false, or a path of 1 to {} bytes", control::MAX_PATH_BYTES);
+        let setting = self.read("control_socket", expected, |text| match text {
+            "true" => Some(control::Setting::Default),
+            "false" => Some(control::Setting::Off),
+            _ => (1..=control::MAX_PATH_BYTES).contains(&text.len()).then(|| control::Setting::At(text.into())),
+        });
+        setting.unwrap_or(control::Setting::Default)
     }
 
     /// A node is alone, or is its own master, which comes to the same.

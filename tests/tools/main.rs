@@ -3,6 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod control;
+mod metrics;
 mod new;
 mod packaging;
+mod profile;
+mod site;
+mod terminal;
+mod testing;
+mod top;
 mod tutorial;

@@ -7,10 +7,12 @@
 mod address;
 mod connection;
 mod event;
+mod hush;
 mod open;
 mod output;
 mod poller;
 mod rest;
+mod totals;
 mod transfer;
 
 use std::net::SocketAddr;
@@ -27,8 +29,11 @@ pub use address::{UdpAddress, format_address, resolve};
 use connection::{Connection, State};
 pub use event::EventKind;
 pub(crate) use event::{discard, weight};
+use hush::Hush;
 pub use output::{Data, Priority};
 pub(crate) use poller::run;
+pub use totals::Census;
+use totals::Totals;
 
 /// Names a socket for the whole node. It is not a file descriptor, and is not used again for two billion sockets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,6 +98,8 @@ pub(crate) struct Sockets {
     always_ready: Mutex<Vec<SocketId>>,
     /// Closed sockets that still have bytes to send.
     draining: AtomicUsize,
+    hush: Hush,
+    totals: Totals,
 }
 
 impl Sockets {
@@ -106,6 +113,8 @@ impl Sockets {
             waker: mio::Waker::new(poll.registry(), Self::WAKER)?,
             always_ready: Mutex::default(),
             draining: AtomicUsize::new(0),
+            hush: Hush::default(),
+            totals: Totals::default(),
         })
     }
 

@@ -4,6 +4,7 @@
 ---@class skyloom.Host
 ---@field describe function? set by `skynet.info_func`
 ---@field start_time integer?
+---@field is_time_virtual boolean? set under `skyloom test`
 local host = {}
 
 ---- Offered by `skynet` ----
@@ -168,6 +169,12 @@ function host.backlog(address) end
 ---@return integer? owner
 function host.global_name(name, claimant) end
 
+---Logs one line, whatever the texts hold.
+---@param level string
+---@param message string
+---@param ... string|boolean for each field its name, its value, and whether that is JSON
+function host.log_record(level, message, ...) end
+
 ---Sends a call. Its reply is dropped unless a coroutine is in `finish_call` before the next message.
 ---@param address skynet.Address
 ---@param protocol skynet.ProtocolKey
@@ -190,6 +197,12 @@ function host.kill_task(thread) end
 ---@return table<thread, integer|false> # each waiting coroutine's session, or false for a fork that has not started
 function host.tasks() end
 
+---@param thread thread
+---@return "call"|"sleep"|"wait"|"timer"|"fork"|nil reason
+---@return integer? callee 0 for a global name that nobody had
+---@return any body what a timer or a fork will run
+function host.waiting_for(thread) end
+
 ---@return thread? task the scheduler's coroutine that is running
 ---@return boolean? may_block
 function host.running_task() end
@@ -207,6 +220,11 @@ function host.trace_tag(tag) end
 
 ---Lets go of the shared code and tables that this service no longer refers to.
 function host.release_shared() end
+
+---@param name string
+---@param is_gauge boolean whether what is added is taken back when the result is collected
+---@return fun(amount: integer)? add nil unless the node's metrics have such a figure
+function host.figure(name, is_gauge) end
 
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end

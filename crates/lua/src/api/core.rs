@@ -1,6 +1,6 @@
 //! Thin wrappers of the kernel.
 
-use skyloom_kernel::{Destination, Handle, Kind, Message, Origin};
+use skyloom_kernel::{Destination, Field, Handle, Kind, Message, Origin, Record};
 
 use super::calls::check_destination;
 use crate::scheduler::Duty;
@@ -94,6 +94,20 @@ pub fn log(stack: Stack) -> i32 {
     0
 }
 
+/// Takes the level and the message, and then for each field its name, its value and whether that is JSON.
+pub fn log_record(stack: Stack) -> i32 {
+    let (level, message) = (Some(stack.check_str(1)), stack.check_bytes(2));
+    let fields = (3..stack.top()).step_by(3).map(|index| Field {
+        name: stack.check_bytes(index),
+        value: stack.check_bytes(index + 1),
+        is_json: stack.is_true(index + 2),
+    });
+    // Whatever would raise does so now, before there is a vector to drop.
+    fields.clone().for_each(drop);
+    stack.service().log_record(&Record { level, message, fields: &fields.collect::<Vec<_>>() });
+    0
+}
+
 pub fn harbor(stack: Stack) -> i32 {
     let handle = Handle(stack.check_fits(1));
     stack.push((i32::from(handle.harbor()), stack.service().node().is_remote(handle)))
@@ -104,7 +118,7 @@ pub fn now(stack: Stack) -> i32 {
 }
 
 pub fn nanoseconds(stack: Stack) -> i32 {
-    stack.push(stack.service().node().clock.now().0)
+    stack.push(stack.service().node().clock.time().0)
 }
 
 pub fn own_handle(stack: Stack) -> i32 {
@@ -134,5 +148,5 @@ pub fn global_name(stack: Stack) -> i32 {
 }
 
 pub fn now_ms(stack: Stack) -> i32 {
-    stack.push(stack.service().node().clock.now().millisecond())
+    stack.push(stack.service().node().clock.time().millisecond())
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod core;
 mod coroutines;
+mod figures;
 mod frozen;
 mod life;
 mod memory;
@@ -57,6 +58,7 @@ static HOST: Library = Library {
         (c"is_alive", entry(core::is_alive)),
         (c"backlog", entry(core::backlog)),
         (c"global_name", entry(core::global_name)),
+        (c"log_record", entry(core::log_record)),
         (c"send", entry(calls::send)),
         (c"rawsend", entry(calls::raw_send)),
         (c"call", entry(calls::call)),
@@ -79,11 +81,13 @@ static HOST: Library = Library {
         (c"wakeup", entry(coroutines::wakeup)),
         (c"kill_task", entry(coroutines::kill)),
         (c"tasks", entry(coroutines::list)),
+        (c"waiting_for", entry(coroutines::waiting_for)),
         (c"running_task", entry(coroutines::running)),
         (c"relay", entry(coroutines::relay)),
         (c"trace_tag", entry(tracing::tag)),
         (c"force_tracing", entry(tracing::force)),
         (c"release_shared", entry(tools::release_shared)),
+        (c"figure", entry(figures::share)),
         (c"heap_bytes", entry(memory::heap_bytes)),
         (c"heaps", entry(memory::heaps)),
         (c"resident_bytes", entry(memory::resident_bytes)),

@@ -7,6 +7,7 @@ use mlua::ffi::{self, lua_State};
 use skyloom_kernel::Service;
 
 use super::Stack;
+use super::layout::{Value, tag};
 use crate::host::Host;
 
 /// A native function that Lua can call. [`entry`] makes one.
@@ -14,6 +15,11 @@ use crate::host::Host;
 pub struct Function(pub(super) ffi::lua_CFunction);
 
 impl Function {
+    #[inline(always)]
+    pub(super) fn value(self) -> Value {
+        Value::of_pointer(self.0 as *const (), tag::LIGHT_FUNCTION)
+    }
+
     /// Runs it in place of the native function that is running, which it must not need upvalues for.
     pub(crate) fn run(self, stack: Stack) -> i32 {
         // SAFETY: the thread is running a native function, as Lua would have it for this one.
@@ -75,6 +81,13 @@ unsafe extern "C" fn skyloom_interrupted(state: *mut lua_State) -> Interruption 
     // SAFETY: Lua is calling, with the running thread.
     let stack = unsafe { Stack::from_raw(state) };
     catch_unwind(|| crate::interrupt::answer(stack)).unwrap_or(Interruption::Continue)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn skyloom_sample(state: *mut lua_State, level: c_int) {
+    // SAFETY: Lua is calling, with the thread that is running or has just stopped.
+    let stack = unsafe { Stack::from_raw(state) };
+    _ = catch_unwind(|| crate::interrupt::give_sample(stack, level));
 }
 
 #[unsafe(no_mangle)]

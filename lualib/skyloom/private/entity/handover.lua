@@ -2,7 +2,9 @@
 local skynet = require "skynet"
 local cache = require "skyloom.private.entity.cache"
 local directory = require "skyloom.private.entity.directory"
+local host = require "skyloom.private.host"
 local log = require "skyloom.private.entity.log"
+local metrics = require "skyloom.private.metrics"
 local outbox = require "skyloom.private.entity.outbox"
 local residents = require "skyloom.private.entity.residents"
 local router = require "skyloom.private.entity.router"
@@ -13,15 +15,20 @@ local DRAIN_TICKS <const>, CLOSE_TICKS <const> = 200, 500
 local WAKE_PAGE <const> = 1000
 
 local handover = {}
+local count_shards = metrics.gauge "skyloom_entity_shards"
 
 ---Wakes the entities whose scheduled commands are soon due. Blocks.
 ---@param among table<integer, any> shards, by number
+---@return boolean # whether there were none
 local function wake_due(among)
   local numbers, horizon, after = {}, timers.clock() + 15 * residents.WAKE_TICKS, { "", 0, 0 }
   for number in pairs(among) do numbers[#numbers + 1] = number end
   while numbers[1] do
     local ok, rows = pcall(shards.read, "due", numbers, horizon, after, WAKE_PAGE)
-    if not ok then return log("entities: scheduled commands may be late: %s", rows) end
+    if not ok then
+      log("entities: scheduled commands may be late: %s", rows)
+      return false
+    end
     for _, row in ipairs(rows) do
       local key, shard = row[1], shards.open[row[2]]
       if shard and not (shard.residents[key] or {}).self then
@@ -29,12 +36,30 @@ local function wake_due(among)
       end
       after = row
     end
-    if #rows < WAKE_PAGE then return end
+    if #rows < WAKE_PAGE then break end
+  end
+  return after[1] == ""
+end
+
+---Asking every few seconds would make a virtual day slow. A test's store starts empty and has no other node, so its
+---host knows which of those looks could find anything.
+local function wake_when_expected()
+  local period, planned = residents.WAKE_TICKS, {}
+  function timers.expect(wake_at)
+    local now = skynet.now()
+    local round = math.max(now // period + 1, (now + (wake_at - timers.clock()) // 10) // period)
+    if planned[round] then return end
+    planned[round] = true
+    skynet.timeout(round * period - now, function()
+      planned[round] = nil
+      if not wake_due(shards.open) then timers.expect(0) end
+    end)
   end
 end
 
----Blocks for ever.
+---Blocks for ever, unless time is virtual.
 function handover.keep_waking()
+  if host.is_time_virtual then return wake_when_expected() end
   while true do
     skynet.sleep(residents.WAKE_TICKS)
     wake_due(shards.open)
@@ -48,7 +73,10 @@ function handover.open(epochs)
   for number, epoch in pairs(epochs) do opened[number] = shards.new(number, epoch) end
   if cache.is_on then cache.fence(epochs) end
   outbox.resume(opened)
-  for number, shard in pairs(opened) do shards.open[number] = shard end
+  for number, shard in pairs(opened) do
+    if not shards.open[number] then count_shards(1) end
+    shards.open[number] = shard
+  end
   router.retry_held()
   skynet.fork(wake_due, opened)
 end
@@ -57,6 +85,7 @@ end
 ---@param reason string
 local function drop(shard, reason)
   if shard.phase == "closed" then return end
+  if shards.open[shard.number] then count_shards(-1) end
   shard.phase, shards.open[shard.number] = "closed", nil
   for _, resident in pairs(shard.residents) do residents.discard(resident, reason) end
 end
