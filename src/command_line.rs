@@ -7,10 +7,13 @@ pub const DEFAULT_CONFIG: &str = "config.lua";
 /// Starts a node from CONFIG. SIGTERM and SIGINT stop it, and SIGHUP reopens its log.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-#[command(override_usage = "skyloom [CONFIG]\n       skyloom <COMMAND>")]
+#[command(override_usage = "skyloom [--watch] [CONFIG]\n       skyloom <COMMAND>")]
 pub struct CommandLine {
     #[command(subcommand)]
     pub command: Option<Command>,
+    /// Reload each Lua file that the node has loaded when it is saved
+    #[arg(long)]
+    pub watch: bool,
     /// By default ./config.lua. What follows it is ignored
     // Start scripts add words there, even ones like options, to find the process by.
     #[arg(value_name = "CONFIG", trailing_var_arg = true)]
@@ -30,6 +33,10 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Change the code of a running node, keeping its state and its calls in flight
+    ///
+    /// If the new code does not load in every service that uses it, nothing changes, and the status is 1.
+    Reload(crate::reload::Arguments),
     /// Read, rerun and compare the replays of lockstep matches
     #[command(disable_help_subcommand = true)]
     Replay {

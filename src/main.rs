@@ -5,6 +5,7 @@ mod command_line;
 mod config;
 mod control;
 mod daemon;
+mod reload;
 mod replay;
 mod signals;
 
@@ -31,8 +32,11 @@ fn main() -> ExitCode {
         Err(message) => return status(message.print().is_ok() && !message.use_stderr()),
     };
     let outcome = match &command_line.command {
-        None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
+        None => config::load(command_line.config(), BUILTIN_FILES)
+            .and_then(|config| run(Config { watch: command_line.watch, ..config }))
+            .map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
+        Some(Command::Reload(arguments)) => reload::run(arguments).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
@@ -64,10 +68,12 @@ fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
         .map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
     raise_descriptor_limit();
-    node.add_module("snlua", Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply)));
+    let lua = Arc::new(LuaModule::new(config.files, &skyloom_lualib::libraries(), config.strict_reply));
+    node.add_module("snlua", lua.clone());
     node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
     node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
+    let booted = booted.and_then(|()| if config.watch { reload::watch::start(&node, lua) } else { Ok(()) });
     if booted.is_err() {
         node.stop(booted);
     }

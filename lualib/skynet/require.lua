@@ -18,7 +18,7 @@ local loads = {}
 ---@type table<thread, skynet.Load>, table<thread, skynet.Load>
 local innermost_load, awaited_load = {}, {}
 
-local requiring = {}
+local requiring = { loads = loads }
 
 ---Blocks until another coroutine has loaded `name`.
 ---@param name string

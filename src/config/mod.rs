@@ -26,6 +26,8 @@ pub struct Config {
     pub env: Env,
     pub files: Files,
     pub strict_reply: bool,
+    /// Set by `--watch`, not by a key.
+    pub watch: bool,
     pub pid_file: Option<PathBuf>,
     pub control_socket: control::Setting,
     /// The command lines of the first two services.
@@ -90,6 +92,7 @@ pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>)
     }
     let config = Config {
         strict_reply: keys.boolean("strict_reply").unwrap_or(true),
+        watch: false,
         pid_file: env.get("daemon").map(|path| OsString::from_vec(path).into()),
         control_socket: keys.control_socket(),
         bootstrap: env.get("bootstrap").unwrap_or_default(),

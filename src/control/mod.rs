@@ -26,6 +26,8 @@ pub use wire::{Identity, printable};
 pub enum Request {
     /// Gives an [`Identity`].
     Identify,
+    /// Gives the report, as text.
+    Reload(crate::reload::Order),
 }
 
 impl Request {
@@ -33,14 +35,15 @@ impl Request {
     fn patience(&self) -> Duration {
         match self {
             Request::Identify => Duration::from_secs(5),
+            Request::Reload(_) => crate::reload::PATIENCE,
         }
     }
 }
 
 /// Runs on the client's own thread, so it may block.
 fn answer(node: &Arc<Node>, identity: &Identity, request: Request) -> Vec<u8> {
-    let _ = node;
     match request {
         Request::Identify => wire::reply(Ok(identity)),
+        Request::Reload(order) => wire::reply(crate::reload::perform(node, order)),
     }
 }

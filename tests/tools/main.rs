@@ -1,4 +1,5 @@
 //! The commands that a developer or an operator runs beside a node.
 
+mod reload;
 #[path = "../support/mod.rs"]
 mod support;

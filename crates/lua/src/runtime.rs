@@ -63,6 +63,11 @@ impl LuaModule {
             libraries,
         }))
     }
+
+    /// The Lua files of its node.
+    pub fn files(&self) -> &Files {
+        &self.0.files
+    }
 }
 
 impl Module for LuaModule {

@@ -1,4 +1,4 @@
-/* Points a state's references to frozen tables at a newer version, for sharetable.update. */
+/* Points a state's references at newer objects: frozen tables for sharetable.update, and functions for a reload. */
 #define LUA_CORE
 #include "lprefix.h"
 
@@ -10,10 +10,11 @@
 #include "ltable.h"
 
 typedef struct Renewal {
-  Table *roots;    /* from the id of some data to its current version */
+  Table *roots;    /* from the id of some data to its current version, and from a Lua function to its successor */
   Table *rekeyed;  /* the tables with an old key, and the threads that loop over those; NULL while they are counted */
   unsigned count;
   lua_State *L;
+  GCObject *holder;  /* of the values in hand; NULL if it needs no barrier */
 } Renewal;
 
 /* Sets '*found' to what is now at the path of 'old', which is NULL if that is no table. Tells whether it could look. */
@@ -34,9 +35,19 @@ static Table *successor (const Renewal *renewal, Table *table) {
   return table != NULL && sky_isshared(table) && follow(renewal, (SkyFrozen *)table, &found) ? found : table;
 }
 
-/* It needs no barrier, since shared objects are black. C code trusts a table to stay one, so its values stay. */
+static const TValue *newerfunction (const Renewal *renewal, const TValue *value) {
+  const TValue *newer = ttisLclosure(value) ? luaH_get(renewal->roots, value) : NULL;
+  return newer != NULL && ttisLclosure(newer) ? newer : NULL;
+}
+
+/* Tables need no barrier, since shared objects are black. C code trusts a table to stay one, so its values stay. */
 static void renewvalue (const Renewal *renewal, TValue *value, int mayvanish) {
   Table *table;
+  const TValue *newer = newerfunction(renewal, value);
+  if (newer != NULL) {
+    val_(value).gc = gcvalue(newer);
+    if (renewal->holder != NULL) luaC_barrier(renewal->L, renewal->holder, value);
+  }
   if (!ttistable(value)) return;
   if ((table = successor(renewal, hvalue(value))) != NULL) val_(value).gc = obj2gco(table);
   else if (mayvanish) setnilvalue(value);
@@ -49,7 +60,7 @@ static int isloopstate (CallInfo *frame, StkId slot) {
   return 0;
 }
 
-/* A C function that is under way keeps its tables, and a loop finishes with the one that it began. */
+/* A function that is under way stays, one in C keeps its values, and a loop finishes with those that it began. */
 static void renewstack (const Renewal *renewal, lua_State *thread) {
   StkId end = thread->top.p;
   for (CallInfo *frame = thread->ci; frame != NULL; frame = frame->previous) {
@@ -57,7 +68,8 @@ static void renewstack (const Renewal *renewal, lua_State *thread) {
     if (isLua(frame) && ci_func(frame)->p->is_vararg && frame->u.l.savedpc != ci_func(frame)->p->code)
       start -= frame->u.l.nextraargs + ci_func(frame)->p->numparams + 1;
     for (StkId slot = start; slot < end; slot++) {
-      if (!ttistable(s2v(slot)) || !sky_isshared(hvalue(s2v(slot)))) continue;
+      int isfrozen = ttistable(s2v(slot)) && sky_isshared(hvalue(s2v(slot)));
+      if (!isfrozen && (slot == frame->func.p || newerfunction(renewal, s2v(slot)) == NULL)) continue;
       if (frame->previous == NULL || (isLua(frame) && (slot < frame->func.p || !isloopstate(frame, slot))))
         renewvalue(renewal, s2v(slot), 1);
     }
@@ -66,10 +78,16 @@ static void renewstack (const Renewal *renewal, lua_State *thread) {
 }
 
 static int hasoldkey (const Renewal *renewal, const Node *node) {
+  if (keytt(node) == ctb(LUA_VLCL) && !isempty(gval(node))) {
+    TValue key;
+    getnodekey(renewal->L, &key, node);
+    return newerfunction(renewal, &key) != NULL;
+  }
   return keytt(node) == ctb(LUA_VTABLE) && successor(renewal, gco2t(gckey(node))) != gco2t(gckey(node));
 }
 
 static int hasoldkeys (const Renewal *renewal, const Table *table) {
+  if (table == renewal->roots) return 0;
   for (int i = allocsizenode(table); i-- > 0;)
     if (hasoldkey(renewal, gnode(table, i))) return 1;
   return 0;
@@ -101,6 +119,7 @@ static void notekeys (void *state, GCObject *object) {
 }
 
 static void renewcontents (void *renewal, GCObject *object) {
+  ((Renewal *)renewal)->holder = object->tt == LUA_VTHREAD ? NULL : object;
   switch (object->tt) {
     case LUA_VCCL:
       for (int i = 0; i < gco2ccl(object)->nupvalues; i++) renewvalue(renewal, &gco2ccl(object)->upvalue[i], 0);
@@ -128,7 +147,9 @@ static void renewcontents (void *renewal, GCObject *object) {
 
 static void renewloop (const Renewal *renewal, StkId loop) {
   Table *list = sky_listloop(renewal->L, loop);
-  for (unsigned i = list ? list->alimit : 0; i-- > 0;) renewvalue(renewal, &list->array[i], 1);
+  Renewal within = *renewal;
+  within.holder = (GCObject *)list;
+  for (unsigned i = list ? list->alimit : 0; i-- > 0;) renewvalue(&within, &list->array[i], 1);
 }
 
 /* Setting a key moves others about, so this goes round until it finds none. */
@@ -143,7 +164,10 @@ static void renewkeys (const Renewal *renewal, Table *table) {
       key = old;
       renewvalue(renewal, &key, 1);
       /* The old pair goes last, so that a memory error loses nothing. */
-      if (!ttisnil(&key) && !isempty(&value)) luaH_set(renewal->L, table, &key, &value);
+      if (!ttisnil(&key) && !isempty(&value)) {
+        luaH_set(renewal->L, table, &key, &value);
+        luaC_barrierback(renewal->L, obj2gco(table), &value);
+      }
       if (!isabstkey(luaH_get(table, &old))) {
         node = nodefromval(luaH_get(table, &old));
         setempty(gval(node));
@@ -153,10 +177,11 @@ static void renewkeys (const Renewal *renewal, Table *table) {
     }
 }
 
-/* The table on top maps ids to current versions. Points every reference to their older tables at those. May raise. */
+/* The table on top is 'roots'. Points every reference to an older table or function at the new one. May raise. */
 void sky_renew (lua_State *L) {
-  Renewal renewal = { hvalue(s2v(L->top.p - 1)), NULL, 0, L };
+  Renewal renewal = { hvalue(s2v(L->top.p - 1)), NULL, 0, L, NULL };
   sky_foreachobject(L, renewcontents, &renewal);
+  renewal.holder = NULL;
   if (renewal.count == 0) return;
   lua_createtable(L, renewal.count, 0);
   renewal.rekeyed = hvalue(s2v(L->top.p - 1));

@@ -66,6 +66,11 @@ function queries.RUN(source, filename, ...)
   return ok, table.concat(output, "\n")
 end
 
+---A refusal is an answer, not a fault of this service's to be logged.
+function queries.RELOAD(step, ...)
+  return pcall(require("skyloom.private.reload.participant")[step], ...)
+end
+
 function queries.REMOTEDEBUG()
   require "skyloom.private.not_offered" "debugger"
 end

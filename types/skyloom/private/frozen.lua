@@ -22,8 +22,9 @@ function frozen.withdraw(id) end
 ---@return integer serial
 function frozen.find(id) end
 
----Points the service's references to tables of older versions at the same paths in these, or at nil.
----@param roots table<integer, table> by id
+---Points the service's references to tables of older versions at the same paths in these, or at nil; and
+---those to Lua functions at their successors, except where one is running.
+---@param roots table<integer, table>|table<function, function> by id, or by the old function
 function frozen.renew(roots) end
 
 ---Gives the system the memory that this thread has freed.

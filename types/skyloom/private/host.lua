@@ -208,6 +208,9 @@ function host.trace_tag(tag) end
 ---Lets go of the shared code and tables that this service no longer refers to.
 function host.release_shared() end
 
+---@return skyloom.Reloading
+function host.reloading() end
+
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end
 

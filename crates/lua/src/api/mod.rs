@@ -7,6 +7,7 @@ mod frozen;
 mod life;
 mod memory;
 pub mod protocol;
+mod reloading;
 mod replies;
 mod tools;
 mod tracing;
@@ -84,6 +85,7 @@ static HOST: Library = Library {
         (c"trace_tag", entry(tracing::tag)),
         (c"force_tracing", entry(tracing::force)),
         (c"release_shared", entry(tools::release_shared)),
+        (c"reloading", entry(reloading::open)),
         (c"heap_bytes", entry(memory::heap_bytes)),
         (c"heaps", entry(memory::heaps)),
         (c"resident_bytes", entry(memory::resident_bytes)),

@@ -16,10 +16,12 @@ pub struct Loaded {
     /// By address.
     held: RefCell<Vec<Held>>,
     sweep_at: Cell<usize>,
+    loads: Cell<u32>,
 }
 
 enum Held {
-    Code(Arc<Code>),
+    /// With the number of the VM's latest load of it, or 0 if only a reload has looked at it.
+    Code(Arc<Code>, u32),
     Tables(Arc<Frozen>),
     Strings(Arc<Remains>),
 }
@@ -27,7 +29,7 @@ enum Held {
 impl Held {
     fn addresses(&self) -> &Range<usize> {
         match self {
-            Held::Code(code) => code.block.addresses(),
+            Held::Code(code, _) => code.block.addresses(),
             Held::Tables(frozen) => frozen.remains.block.addresses(),
             Held::Strings(remains) => remains.block.addresses(),
         }
@@ -44,7 +46,40 @@ struct Use {
 impl Loaded {
     /// Keeps `code` for a closure that is about to be made, and gives its address.
     pub fn hold_code(&self, stack: Stack, code: Arc<Code>) -> usize {
-        self.hold(stack, Held::Code(code))
+        self.hold(stack, Held::Code(code, self.count_load()))
+    }
+
+    /// As `hold_code`, but the VM does not count as having loaded it.
+    pub fn borrow_code(&self, stack: Stack, code: Arc<Code>) -> usize {
+        let start = code.block.addresses().start;
+        let is_held = self.held.borrow().binary_search_by_key(&start, |held| held.addresses().start).is_ok();
+        if is_held { start } else { self.hold(stack, Held::Code(code, 0)) }
+    }
+
+    /// Makes the held code whose block starts there the latest that was loaded, and gives it.
+    pub fn adopt(&self, start: usize) -> Option<Arc<Code>> {
+        let mut held = self.held.borrow_mut();
+        let position = held.binary_search_by_key(&start, |held| held.addresses().start).ok()?;
+        let Held::Code(code, load) = &mut held[position] else { return None };
+        *load = self.count_load();
+        Some(code.clone())
+    }
+
+    /// The start of the block of the latest version of a file that was loaded before load number `before`, and its number.
+    pub fn version_before(&self, path: &[u8], before: u32) -> Option<(usize, u32)> {
+        let held = self.held.borrow();
+        let versions = held.iter().filter_map(|held| match held {
+            Held::Code(code, load) if (1..before).contains(load) && *code.path == *path => {
+                Some((held.addresses().start, *load))
+            }
+            _ => None,
+        });
+        versions.max_by_key(|&(_, load)| load)
+    }
+
+    fn count_load(&self) -> u32 {
+        self.loads.set(self.loads.get() % (u32::MAX - 1) + 1);
+        self.loads.get()
     }
 
     /// Keeps a version whose root is about to be pushed, and gives its address.

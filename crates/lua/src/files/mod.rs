@@ -5,6 +5,7 @@ mod library;
 mod loaded;
 mod old_names;
 mod resolver;
+mod users;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -16,7 +17,7 @@ use rustc_hash::FxHashSet;
 use skyloom_kernel::{Env, Service};
 
 use crate::vm::{Code, Stack};
-use cache::Cache;
+pub(crate) use cache::Cache;
 pub use cache::Mode;
 pub use library::SharedLibrary;
 pub use loaded::Loaded;
@@ -27,7 +28,7 @@ use resolver::{BUILTIN_ROOT, Resolver, Source};
 /// The Lua files of a node, on disk and built in.
 pub struct Files {
     resolver: Resolver,
-    cache: Cache,
+    pub(crate) cache: Cache,
     /// The C modules that have been found fit for this Lua, so that each is read once and not by every service.
     fit_libraries: RwLock<FxHashSet<Vec<u8>>>,
 }
@@ -85,6 +86,16 @@ impl Files {
         self.resolver.trees()
     }
 
+    /// The files on disk that services have loaded through the cache, each as its path was written.
+    pub fn loaded(&self) -> Vec<Vec<u8>> {
+        self.cache.paths()
+    }
+
+    /// Whether a loaded file can be read, and differs from the code that the node has of it.
+    pub fn has_changed(&self, path: &[u8]) -> bool {
+        self.cache.has_changed(path)
+    }
+
     pub(crate) fn exists(&self, service: &Service, path: &[u8]) -> bool {
         self.locate_for(Some(service), path) != Location::Nowhere
     }
@@ -119,7 +130,7 @@ impl Files {
     fn chunk(&self, service: &Service, path: &[u8], mode: Mode, allowed: &[u8]) -> Result<Chunk, Failure> {
         let chunk = match self.resolver.resolve(Some(service), path) {
             Source::Builtin(file) => Chunk::Shared(file.code().map_err(|error| (Problem::Invalid, error))?),
-            Source::Disk | Source::Hidden => self.cache.load(path, mode)?,
+            Source::Disk | Source::Hidden => self.cache.load(service, path, mode)?,
         };
         let is_bytecode = match &chunk {
             Chunk::Shared(code) => code.is_bytecode,
@@ -131,7 +142,7 @@ impl Files {
     }
 }
 
-fn as_path(path: &[u8]) -> &Path {
+pub(crate) fn as_path(path: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(path))
 }
 

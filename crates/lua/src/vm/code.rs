@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_void};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mlua::ffi;
 
@@ -99,9 +100,23 @@ impl Key {
 pub struct Code {
     pub block: Block,
     pub is_bytecode: bool,
+    pub path: Box<[u8]>,
+}
+
+static LIVE_VERSIONS: AtomicUsize = AtomicUsize::new(0);
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        LIVE_VERSIONS.fetch_sub(1, Relaxed);
+    }
 }
 
 impl Code {
+    /// How many versions of files are in memory.
+    pub fn live_versions() -> usize {
+        LIVE_VERSIONS.load(Relaxed)
+    }
+
     /// Compiles source, or loads bytecode. The error is Lua's own.
     pub fn compile(path: &[u8], chunk: &[u8]) -> Result<Code, Vec<u8>> {
         let compiled = with_scratch_state(|stack| {
@@ -110,7 +125,9 @@ impl Code {
             }
             let mut size = 0;
             let start = api!(stack.sys::sky_freeze(&mut size));
-            Block::new(start, size).map(|block| Ok(Code { block, is_bytecode: chunk.starts_with(b"\x1b") }))
+            let block = Block::new(start, size)?;
+            LIVE_VERSIONS.fetch_add(1, Relaxed);
+            Some(Ok(Code { block, is_bytecode: chunk.starts_with(b"\x1b"), path: path.into() }))
         });
         compiled.flatten().unwrap_or_else(|| Err("not enough memory".into()))
     }
@@ -120,6 +137,21 @@ impl Stack {
     /// Pushes the main function of the code whose block starts at `start`. The VM must hold that code.
     pub(crate) fn push_code(self, start: usize) {
         api!(self.sys::sky_pushcode(std::ptr::with_exposed_provenance_mut(start)));
+    }
+
+    /// The address of a Lua function's code. Other values have none.
+    pub(crate) fn prototype(self, index: i32) -> Option<*mut c_void> {
+        Some(api!(self.sys::sky_prototype(index))).filter(|address| !address.is_null())
+    }
+
+    /// Pushes a closure, with unset upvalues, of a function that the one at `index` defines. Tells whether there is one.
+    pub(crate) fn push_nested(self, index: i32, position: i32) -> bool {
+        api!(self.sys::sky_pushnested(index, position)) != 0
+    }
+
+    /// The table on top has prototypes as keys. Pushes a list of their closures, and of the tables that hold one.
+    pub(crate) fn push_instances(self) {
+        api!(self.sys::sky_findinstances());
     }
 
     /// Pushes a function that belongs to this VM alone, or Lua's error, and tells which. It never raises.

@@ -64,7 +64,7 @@ impl Stack {
         api!(self.sys::sky_pushtable(with_exposed_provenance_mut(start)));
     }
 
-    /// Points this VM's references at the versions in the table on top, which has them by id.
+    /// Points this VM's references at what the table on top has: versions by id, and functions by those they replace.
     pub(crate) fn renew(self) {
         api!(self.sys::sky_renew());
     }

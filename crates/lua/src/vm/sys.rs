@@ -38,6 +38,9 @@ unsafe extern "C-unwind" {
     pub fn sky_freezetable(state: *mut lua_State, id: i64, plain: c_int, first: c_int, size: *mut usize)
     -> *mut c_void;
     pub fn sky_renew(state: *mut lua_State);
+    pub fn sky_prototype(state: *mut lua_State, index: c_int) -> *mut c_void;
+    pub fn sky_pushnested(state: *mut lua_State, index: c_int, position: c_int) -> c_int;
+    pub fn sky_findinstances(state: *mut lua_State);
     pub fn sky_visitshared(
         state: *mut lua_State,
         visit: unsafe extern "C" fn(*mut c_void, *const c_void, usize),

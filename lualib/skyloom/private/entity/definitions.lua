@@ -18,6 +18,7 @@ local sum = require("md5.core").sum
 
 ---@class skyloom.Definition
 ---@field kind string
+---@field module string? its name for `require`
 ---@field class skyloom.EntityKind
 ---@field sorts table<string, skyloom.MethodSort> by method
 ---@field state string the defaults, packed
@@ -96,14 +97,23 @@ local function list_methods(definition)
   end
 end
 
+---@param module string
+---@param class any what it returned
+---@return skyloom.Definition
+function definitions.read(module, class)
+  local definition = declared[class]
+    or error(("the module %s, in the config key entities, must return what entity.define gave"):format(module), 0)
+  definition.module, definition.sorts = module, {}
+  list_methods(definition)
+  return definition
+end
+
 ---Requires the game's modules. Blocks if they do.
 ---@param modules string[]
 function definitions.load(modules)
   for _, module in ipairs(modules) do
-    local definition = declared[require(module)]
-      or error(("the module %s, in the config key entities, must return what entity.define gave"):format(module), 0)
+    local definition = definitions.read(module, require(module))
     if definitions.by_kind[definition.kind] then error(("entity %s is listed twice"):format(definition.kind), 0) end
-    list_methods(definition)
     definitions.by_kind[definition.kind] = definition
   end
 end

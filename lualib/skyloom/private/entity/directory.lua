@@ -42,6 +42,19 @@ function directory.publish(new)
   assert(frozen.publish(ID, new, true))
 end
 
+---Tells the node's services of the methods that a reload has added.
+---@param methods table<string, table<string, skyloom.MethodSort>>
+function directory.publish_methods(methods)
+  local old = directory.manifest()
+  local hosts = table.move(old.hosts, 1, #old.hosts, 1, {})
+  directory.publish { coordinator = old.coordinator, hosts = hosts, methods = methods, node = old.node }
+end
+
+---Has this service see what `publish_methods` has added.
+function directory.refresh()
+  manifest = frozen.find(ID)
+end
+
 ---@return skyloom.Manifest
 function directory.manifest()
   manifest = manifest or frozen.find(ID)

@@ -66,7 +66,7 @@ local classes = {}
 ---@return table
 local function new_class(kind)
   local class, methods = {}, {}
-  for method, sort in pairs(directory.methods(kind)) do
+  local function add(method, sort)
     methods[method] = function(ref, ...)
       if getmetatable(ref) ~= class then error(("call it with a colon: ref:%s(...)"):format(method), 2) end
       local ok, payload = ask(ref, method, sort, ...)
@@ -74,8 +74,13 @@ local function new_class(kind)
       return skynet.unpack(payload)
     end
   end
+  for method, sort in pairs(directory.methods(kind)) do add(method, sort) end
   class.__index = setmetatable(methods, {
-    __index = function(_, method) error(("a %s has no method %s"):format(kind, method), 2) end,
+    __index = function(_, method)
+      directory.refresh()
+      add(method, directory.methods(kind)[method] or error(("a %s has no method %s"):format(kind, method), 2))
+      return methods[method]
+    end,
   })
   function class.__tostring(ref) return names.label(ref["\0key"]) end
   classes[kind] = class

@@ -82,6 +82,7 @@ end
 
 ---@type table<string, skynet.SnaxInterface>
 local interfaces = {}
+definition.interfaces = interfaces
 
 ---Has this service use these numbers for the snax service `name` from now on.
 ---@param name string

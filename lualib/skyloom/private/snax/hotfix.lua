@@ -1,5 +1,6 @@
 -- Patching a running snax service. Everything is checked before anything changes.
 local definition = require "skyloom.private.snax.definition"
+local upvalues = require "skyloom.private.upvalues"
 
 ---@class skyloom.Variable a local, as one of the closures that share it sees it
 ---@field closure function
@@ -37,10 +38,8 @@ local function variables(roots, enters)
     if type(holder) == "table" then
       for _, value in next, holder do visit(value) end
     else
-      for index = 1, debug.getinfo(holder, "u").nups do
-        local name, value = debug.getupvalue(holder, index)
-        -- C functions and stripped bytecode have no names to go by.
-        if name ~= "_ENV" and name:find "^[%a_]" then
+      for index, name, value in upvalues.each(holder) do
+        if name ~= "_ENV" then
           local id = debug.upvalueid(holder, index)
           found[#found + 1] = { closure = holder, index = index, name = name, value = value, id = id }
           visit(value)
@@ -61,7 +60,7 @@ end
 ---@param value any
 ---@return boolean
 local function is_game_function(value)
-  return type(value) == "function" and not source_of(value):find "^@skyloom:"
+  return type(value) == "function" and upvalues.is_game_function(value)
 end
 
 ---@param methods skyloom.SnaxMethod[]

@@ -1,0 +1,128 @@
+-- The rule of a reload. A field or a variable takes the new code's value if that differs from the old code's, and the
+-- service still has the old code's. Anything else is state, and stays.
+local native = require "skyloom.private.reload.native"
+local new_adoption = require "skyloom.private.reload.adoption"
+local pairing = require "skyloom.private.reload.pairing"
+local stand_ins = require "skyloom.private.reload.stand_ins"
+local upvalues = require "skyloom.private.upvalues"
+
+---Stands for the metatable among a table's keys.
+local CLASS <const> = {}
+
+---@class skyloom.Edit
+---@field place table|skyloom.Cell
+---@field key any
+---@field expected any
+---@field value any
+
+local merge = {}
+
+---@param a any
+---@param b any
+---@return boolean # 1 is not 1.0, and NaN is NaN
+local function is_same(a, b)
+  if type(a) ~= "number" or type(b) ~= "number" then return rawequal(a, b) end
+  return a == b and math.type(a) == math.type(b) or a ~= a and b ~= b
+end
+
+---@param place table|skyloom.Cell
+---@param key any
+---@return any
+local function read(place, key)
+  if type(place) == "function" then return place() end
+  if key == CLASS then return debug.getmetatable(place) end
+  return rawget(place, key)
+end
+
+---@param old any
+---@param other any
+---@param found skyloom.Pairing
+---@return boolean
+local function corresponds(old, other, found)
+  if pairing.is_plain(old) then return is_same(old, other) end
+  local real = stand_ins.real
+  return rawequal(real[old] or old, real[other] or other) or other ~= nil and rawequal(found.partners[old], other)
+end
+
+---Tells the adoption which of the new code's objects and variables the service has already.
+---@param to_live skyloom.Pairing
+---@param to_new skyloom.Pairing
+---@return skyloom.Adoption
+---@return table<function, function> successors the new closures, by the live ones whose code has changed
+local function relate(to_live, to_new)
+  local adoption, successors = new_adoption(), {}
+  for old, new in next, to_new.partners do
+    local live = to_live.partners[old]
+    if type(new) == "function" and live and native.prototype(new) ~= native.prototype(live) then
+      successors[live] = new
+    else
+      adoption.objects[new] = live
+    end
+  end
+  for id, pair in pairs(to_new.cells) do
+    adoption.cells[upvalues.id(pair.other)] = to_live.cells[id] and to_live.cells[id].other
+  end
+  return adoption, successors
+end
+
+---Changes nothing in the service. Raises if it would need the result of a call that the rehearsal did not make.
+---@param to_live skyloom.Pairing
+---@param to_new skyloom.Pairing
+---@param variables { live: table<string, skyloom.Cell>, new: table<string, skyloom.Cell> } the top-level locals
+---@return skyloom.Edit[]
+---@return table<function, function> successors
+---@return skyloom.Adoption
+function merge.plan(to_live, to_new, variables)
+  local adoption, successors = relate(to_live, to_new)
+  for key, cell in pairs(variables.new) do
+    if variables.live[key] then adoption.cells[upvalues.id(cell)] = variables.live[key] end
+  end
+
+  local edits = {}
+  local function compare(old, new, live, key)
+    local was, value = read(old, key), read(new, key)
+    if corresponds(was, value, to_new) then return end
+    local expected = read(live, key)
+    if corresponds(was, expected, to_live) then
+      edits[#edits + 1] = { place = live, key = key, expected = expected, value = value }
+    end
+  end
+  for _, old in ipairs(to_live.tables) do
+    local new, live = to_new.partners[old], to_live.partners[old]
+    if new then
+      for key in next, old do
+        if pairing.is_plain(key) then compare(old, new, live, key) end
+      end
+      for key in next, new do
+        if pairing.is_plain(key) and rawget(old, key) == nil then compare(old, new, live, key) end
+      end
+      if not stand_ins.real[old] then compare(old, new, live, CLASS) end
+    end
+  end
+  for id, pair in pairs(to_live.cells) do
+    if to_new.cells[id] then compare(pair.old, to_new.cells[id].other, pair.other) end
+  end
+
+  for _, edit in ipairs(edits) do edit.value = adoption:take(edit.value, edit.key) end
+  for _, new in pairs(successors) do adoption:take(new) end
+  return edits, successors, adoption
+end
+
+---Passes over what the service has changed since the edits were planned.
+---@param edits skyloom.Edit[]
+function merge.apply(edits)
+  for _, edit in ipairs(edits) do
+    local place, key = edit.place, edit.key
+    if is_same(read(place, key), edit.expected) then
+      if type(place) == "function" then
+        upvalues.set(place, edit.value)
+      elseif key == CLASS then
+        debug.setmetatable(place, edit.value)
+      else
+        rawset(place, key, edit.value)
+      end
+    end
+  end
+end
+
+return merge

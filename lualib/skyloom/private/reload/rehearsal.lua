@@ -1,0 +1,151 @@
+-- Runs the top levels of a service's files again, with globals and modules of their own, to learn what they define.
+-- Nothing that they do reaches the running code.
+local host = require "skyloom.private.host"
+local native = require "skyloom.private.reload.native"
+local stand_ins = require "skyloom.private.reload.stand_ins"
+
+local LIBRARIES <const> = { "coroutine", "debug", "io", "math", "os", "string", "table", "utf8" }
+local PLAIN_GLOBALS <const> = [[
+  assert error getmetatable ipairs next pairs pcall rawequal rawget rawlen rawset select setmetatable tonumber tostring
+  type xpcall _VERSION SERVICE_NAME SERVICE_PATH
+]]
+
+---How the service came to be.
+---@class skyloom.Script
+---@field words string[] its name and its arguments
+---@field preload string? a path
+---@field main string? a path, unless the file is built in
+---@field modules string[] the game's, roughly in the order of loading
+---@field paths table<string, string|false> what `find_module` has found
+---@field limit_ms integer for computing without a pause
+
+---@class skyloom.Rehearsal
+---@field globals table
+---@field loaded table<string, any> the game's modules
+---@field libraries skyloom.StandIns
+---@field files table<string, true> the paths that it has loaded
+---@field outcomes table<string, true|string> of the files that it has run: true, or the error
+
+local rehearsal = {}
+
+---@param name string
+---@param search_path string
+---@return string? path unless the module is built in, native or missing
+function rehearsal.find_module(name, search_path)
+  if name == "skynet" or name:find "^skynet%." or name:find "^skyloom%." then return nil end
+  local path = package.searchpath(name, search_path)
+  return path and not native.is_builtin(path) and path or nil
+end
+
+---@param name string
+---@return boolean
+local function is_native_library(name)
+  return not package.preload[name] and package.searchpath(name:match "^[^.]*", package.cpath) ~= nil
+    or package.searchpath(name, package.cpath) ~= nil
+end
+
+---@param world skyloom.Rehearsal
+local function add_standard_library(world)
+  local globals = world.globals
+  for name in PLAIN_GLOBALS:gmatch "%S+" do globals[name] = rawget(_G, name) end
+  for _, name in ipairs(LIBRARIES) do globals[name] = world.libraries:get(name, package.loaded[name]) end
+  for _, name in ipairs { "print", "warn", "collectgarbage" } do
+    globals[name] = world.libraries:get(name, rawget(_G, name))
+  end
+  globals._G = globals
+end
+
+---Gives a world its own ways to load code.
+---@param world skyloom.Rehearsal
+---@param script skyloom.Script
+---@param find_chunk fun(path: string): function|false, string?
+---@return fun(path: string, ...): any run_file
+local function add_loaders(world, script, find_chunk)
+  local globals, loaded, loading = world.globals, world.loaded, {}
+  local own = {}
+  own.package = {
+    loaded = loaded, preload = {}, searchers = {}, path = package.path, cpath = package.cpath, config = package.config,
+    searchpath = package.searchpath,
+  }
+
+  function own.load(text, name, mode, ...)
+    if select("#", ...) > 0 then return load(text, name, mode, ...) end
+    return load(text, name, mode, globals)
+  end
+
+  function own.loadfile(path, _, ...)
+    local chunk, problem = find_chunk(path)
+    if not chunk then return nil, problem end
+    world.files[path] = true
+    debug.setupvalue(chunk, 1, select("#", ...) == 0 and globals or ...)
+    return chunk
+  end
+
+  local function finish(path, ok, ...)
+    world.outcomes[path] = ok or tostring((...))
+    if not ok then error(..., 0) end
+    return ...
+  end
+  local function run_file(path, ...)
+    local chunk, problem = own.loadfile(path)
+    if not chunk then return finish(path, false, problem) end
+    return finish(path, pcall(chunk, ...))
+  end
+  function own.dofile(path) return run_file(path) end
+
+  function own.require(name)
+    if loaded[name] then return loaded[name] end
+    if name == "_G" or name == "package" then return rawget(globals, name) end
+    local search = own.package.path .. "\0" .. name
+    if script.paths[search] == nil then script.paths[search] = rehearsal.find_module(name, own.package.path) or false end
+    local path, preload = script.paths[search], own.package.preload[name]
+    if not (path or preload) then
+      return world.libraries:get(name, require(name), not name:find "^skynet" and is_native_library(name))
+    end
+    if loading[name] then error("circular dependency: " .. name, 2) end
+    loading[name] = true
+    local _ <close> = setmetatable({}, { __close = function() loading[name] = nil end })
+    local value
+    if preload then value = preload(name) else value = run_file(path --[[@as string]], name, path) end
+    if value == nil then value = loaded[name] end
+    loaded[name] = value == nil or value
+    return loaded[name]
+  end
+
+  for name, value in pairs(own) do globals[name], stand_ins.real[value] = value, rawget(_G, name) end
+  return run_file
+end
+
+local LIMIT <const> = setmetatable({}, { __close = function() host.set_time_limit(nil) end })
+
+---Blocks if a top level reads shared data. It goes on after a file that fails.
+---@param script skyloom.Script
+---@param find_chunk fun(path: string): function|false, string? a new closure of the version to use
+---@return skyloom.Rehearsal
+function rehearsal.run(script, find_chunk)
+  local function resume(ok, ...)
+    host.set_time_limit(script.limit_ms)
+    if not ok then error(..., 0) end
+    return ...
+  end
+  local libraries = stand_ins.new(function(read, ...)
+    host.set_time_limit(nil)
+    return resume(pcall(read, ...))
+  end)
+  local world = { globals = {}, loaded = {}, libraries = libraries, files = {}, outcomes = {} }
+  add_standard_library(world)
+  local run_file = add_loaders(world, script, find_chunk)
+  local require_module = world.globals.require
+
+  local _ <close> = LIMIT
+  host.set_time_limit(script.limit_ms)
+  if script.preload then pcall(run_file, script.preload, table.unpack(script.words)) end
+  if script.main then pcall(run_file, script.main, table.unpack(script.words, 2)) end
+  -- Twice, since one may need globals that another sets.
+  for _ = 1, 2 do
+    for _, name in ipairs(script.modules) do pcall(require_module, name) end
+  end
+  return world
+end
+
+return rehearsal

@@ -1,0 +1,109 @@
+-- The libraries as a rehearsal sees them. Only what has no effect is really called, and what is stored in one stays here.
+local unknown = require "skyloom.private.reload.unknown"
+
+---@param words string
+---@return table<string, true>
+local function set(words)
+  local members = {}
+  for word in words:gmatch "%S+" do members[word] = true end
+  return members
+end
+
+---Whole libraries, and single functions.
+local HARMLESS <const> = set [[
+  string table math utf8 coroutine debug io.lines io.type os.clock os.date os.difftime os.getenv os.time
+  bson crypt client.crypt http.url lpeg md5 md5.core queue sproto sproto.core sprotoparser sprotoloader.load
+  skynet.coroutine skynet.crypt skynet.queue skyloom.aoi skyloom.fixed skyloom.json skyloom.rng skyloom.state
+  skyloom.entity.define skynet.address skynet.getenv skynet.harbor skynet.hpc skynet.localname skynet.now
+  skynet.packstring skynet.self skynet.starttime skynet.time skynet.tostring skynet.unpack
+]]
+local EXCEPTIONS <const> = set "math.randomseed debug.sethook"
+local BLOCKING_READS <const> = set [[
+  skynet.sharetable.query skynet.sharedata.query skynet.datasheet.query sharedata.query datasheet.query
+]]
+
+---@class skyloom.SkippedCall
+---@field signature string the function, and its first argument that is a string
+---@field arguments table
+
+---@class skyloom.StandIns
+---@field calls skyloom.SkippedCall[]
+---@field tables table<table, table> the stand-ins of tables, by the real ones; their own fields are the game's
+---@field package made table<any, any>
+---@field package block fun(read: function, ...): ...
+---@field package record fun(name: string, ...): table
+local StandIns = {}
+StandIns.__index = StandIns
+
+local stand_ins = {}
+
+---What each stand-in stands for.
+---@type table<any, any>
+stand_ins.real = setmetatable({}, { __mode = "k" })
+
+---@param block fun(read: function, ...): ... calls a function that may block
+---@return skyloom.StandIns
+function stand_ins.new(block)
+  local calls = {}
+  local function record(name, ...)
+    local arguments, subject = { ... }, ""
+    for index = select("#", ...), 1, -1 do
+      if type(arguments[index]) == "string" then subject = ('"%.60s"'):format(arguments[index]:gsub("%c", "?")) end
+    end
+    calls[#calls + 1] = { signature = ("%s(%s)"):format(name, subject), arguments = arguments }
+    return unknown.new(calls[#calls].signature, record)
+  end
+  return setmetatable({ calls = calls, tables = {}, made = {}, block = block, record = record }, StandIns)
+end
+
+---@param name string
+---@param real function
+---@return function
+function StandIns:for_function(name, real)
+  if BLOCKING_READS[name] then return function(...) return self.block(real, ...) end end
+  return function(...)
+    local is_read = name == "io.open" and not tostring(select(2, ...) or "r"):find "[wa+]"
+    if is_read then return real(...) end
+    return self.record(name, ...)
+  end
+end
+
+---@param name string
+---@param real table
+---@param is_harmless boolean?
+---@return table
+function StandIns:for_table(name, real, is_harmless)
+  local function read(_, key)
+    local value, full_name = real[key], ("%s.%s"):format(name, key)
+    if is_harmless and not EXCEPTIONS[full_name] then return value end
+    return self:get(full_name, value)
+  end
+  local function advance(stand_in, key)
+    key = next(real, key)
+    return key, key ~= nil and stand_in[key] or nil
+  end
+  self.tables[real] = setmetatable({}, {
+    __index = read,
+    __pairs = function(stand_in) return advance, stand_in end,
+    __call = function(_, ...) return (is_harmless and real or self:for_function(name, real --[[@as any]]))(...) end,
+  })
+  return self.tables[real]
+end
+
+---@param name string of a library, or of something in one
+---@param real any
+---@param is_harmless boolean?
+---@return any
+function StandIns:get(name, real, is_harmless)
+  local kind = type(real)
+  is_harmless = is_harmless or HARMLESS[name]
+  if kind ~= "table" and (is_harmless or kind ~= "function" and kind ~= "userdata") then return real end
+  if not self.made[real] then
+    local stand_in = kind == "table" and self:for_table(name, real, is_harmless)
+      or kind == "function" and self:for_function(name, real) or unknown.new(name, self.record)
+    self.made[real], stand_ins.real[stand_in] = stand_in, real
+  end
+  return self.made[real]
+end
+
+return stand_ins
