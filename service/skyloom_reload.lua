@@ -1,5 +1,5 @@
--- Runs reloads, one at a time. Every service that has loaded one of the files prepares; only if all can is the code cache
--- changed, and each told to commit. `docs/reload.md` has the rules.
+-- Runs reloads, one at a time. Every service that has loaded one of the files prepares; only if all can is the code
+-- cache changed, and each told to commit. `docs/reload.md` has the rules.
 local skynet = require "skynet"
 local host = require "skyloom.private.host"
 local native = require "skyloom.private.reload.native"
@@ -52,15 +52,16 @@ end
 ---@param reload skyloom.Reload
 ---@param service integer
 ---@param step "prepare"|"commit"
----@return string[]
+---@return boolean # false if the service has nothing to change
 local function call(reload, service, step, ...)
   local ok, result = within(reload.ticks, function(...)
-    local is_done, answer = skynet.call(service, "debug", "RELOAD", step, reload.number, ...)
-    if not is_done then error(answer, 0) end
+    local has_answered, is_done, answer = pcall(skynet.call, service, "debug", "RELOAD", step, reload.number, ...)
+    if not (has_answered and is_done) then error(answer or is_done, 0) end
     return answer
   end, ...)
   if not ok then error(result, 0) end
-  return result
+  for _, note in ipairs(result or {}) do reload.notes[note] = true end
+  return result ~= nil
 end
 
 ---Those that have loaded one of the files, and have not been asked about it. Blocks.
@@ -97,9 +98,7 @@ local function prepare_newcomers(reload, stops_at_problem)
   local function prepare(service)
     local line, deadline = reload.lines[skynet.address(service)], skynet.now() + reload.ticks
     reload.prepared[service] = nil
-    local skipped = call(reload, service, "prepare", reload.loads[service], line, deadline)
-    reload.prepared[service] = skipped and true
-    for _, signature in ipairs(skipped or {}) do reload.notes["not called: " .. signature] = true end
+    reload.prepared[service] = call(reload, service, "prepare", reload.loads[service], line, deadline) or nil
   end
   local pioneers, others = find_newcomers(reload)
   -- One alone goes first, so that a top level that never ends holds up only that one.
@@ -116,9 +115,8 @@ local function commit_prepared(reload)
   table.sort(services)
   reload.prepared = {}
   for_each(reload, services, function(service)
-    local leftovers = call(reload, service, "commit")
+    call(reload, service, "commit")
     reload.changed[service] = true
-    for _, place in ipairs(leftovers) do reload.notes["old code is still running or held: " .. place] = true end
   end)
 end
 

@@ -32,7 +32,7 @@ check.case(function()
   package.path = ("%s/a/?.lua;%s"):format(scratch, package.path)
   local tool, again = require "tool", dofile(scratch .. "/./a/tool.lua")
   rig.edit("a/tool", "1", "2")
-  rig.reload "tool"
+  rig.has(rig.reload "tool", "only functions are replaced")
   check.eq({ tool.get(), again.get(), dofile(scratch .. "/./a/tool.lua").get() }, { 2, 2, 2 })
   require "b.tool"
   rig.refuses("tool may mean", "tool")

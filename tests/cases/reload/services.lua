@@ -15,7 +15,7 @@ local function plain()
     local skynet = require "skynet.manager"
     local events = require "events"
     local CMD, count, starts, forks = {}, 0, 0, 0
-    local STEP = tonumber(...)
+    local STEP = tonumber(...) + skynet.getenv "harbor"
     local log = io.open(skynet.getenv "scratch" .. "/plain.log", "w")
     skynet.error "plain is loading"
     skynet.register_protocol { name = "text", id = skynet.PTYPE_TEXT }
@@ -41,7 +41,7 @@ local function plain()
     function CMD.show() return json.encode { count }, skynet.self() end
     skynet.timeout(0, function() forks = forks + 1 end)
     function CMD.tell]])
-  rig.has(rig.reload "plain", "not called: skynet.manager.timeout()")
+  rig.has(rig.reload "plain", "not called: skynet.timeout()")
   check.eq({ call "add" }, { "v2", 2, 33 })
   check.eq({ call "show" }, { "v2", 3, "[33]", skynet.localname ".plain" })
   check.eq({ call "tell" }, { "v2", 4, 2, 1, 1, "tick 2" })

@@ -30,7 +30,10 @@ check.case(function()
   rig.edit("shop", "PRICE = 10", "PRICE = 12", "<const> = 1", "<const> = 2", "limit = 5, sold = 0, gone = true",
     "limit = 6, sold = 100, added = { 1 }", "= 0, {}, skynet.hpc(), 1", "= 50, {}, skynet.hpc(), 1.0",
     "price = 3, left = 9 }", "price = 4, left = 20 }, axe = { price = 7 }", '"no" }', '"sorry", is_shut = true }')
-  rig.has(rig.reload "shop", "shop.lua in 1 service")
+  local report = rig.reload "shop"
+  for _, part in ipairs { "shop.lua in 1 service", "kept as state: count", "kept as state: left" } do
+    rig.has(report, part)
+  end
   check.ok(require "shop" == shop)
   check.eq({ shop.tell() }, { {
     12, 2, 24, 1, { ann = true }, { sword = { price = 4, left = 8 }, axe = { price = 7 } }, { greeting = "yes" },

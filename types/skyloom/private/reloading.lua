@@ -1,5 +1,5 @@
----@meta
--- What `host.reloading()` gives. A path is as services wrote it, and a chunk is a new closure of a file. Nothing blocks.
+---@meta _
+-- What `host.reloading()` gives. A path is as services wrote it, and a chunk is a new closure of a file. None blocks.
 
 ---@class skyloom.Reloading
 local native = {}
@@ -61,3 +61,5 @@ function native.nested(outer, position) end
 ---@param prototypes table<lightuserdata, any>
 ---@return (function|table)[] # their closures, and the tables that have one as a value, garbage included
 function native.instances(prototypes) end
+
+return native

@@ -58,8 +58,10 @@ return function(chunk)
     bytes(integer())
     for _ = 1, 2 * integer() do integer() end
     for index = 1, integer() do read.locals[index] = { name = text(), first = integer(), after = integer() } end
-    if integer() < #read.upvalues then error("it is stripped bytecode, which has no names to go by", 0) end
-    for _, upvalue in ipairs(read.upvalues) do upvalue.name = text() end
+    for index = 1, integer() do read.upvalues[index].name = text() end
+    if read.upvalues[1] and read.upvalues[1].name == "" then
+      error("it is stripped bytecode, which has no names to go by", 0)
+    end
     return read
   end
 

@@ -10,21 +10,20 @@ local handed_over = {}
 ---@param old skyloom.SkippedCall[]
 ---@param new skyloom.SkippedCall[]
 ---@param to_new skyloom.Pairing
----@return string[] added the signatures of those that only the new one makes
-function handed_over.pair_calls(old, new, to_new)
-  local by_signature, added = {}, {}
+---@param notes string[] gets those that only the new one makes
+function handed_over.pair_calls(old, new, to_new, notes)
+  local by_signature = {}
   for index = #old, 1, -1 do
     local same = by_signature[old[index].signature] or {}
     by_signature[old[index].signature], same[#same + 1] = same, old[index]
   end
   for _, call in ipairs(new) do
     local earlier = table.remove(by_signature[call.signature] or {})
-    if not earlier then added[#added + 1] = call.signature end
+    if not earlier then notes[#notes + 1] = "not called: " .. call.signature end
     for position, argument in pairs(earlier and earlier.arguments or {}) do
       to_new:offer(argument, call.arguments[position])
     end
   end
-  return added
 end
 
 ---@param old table

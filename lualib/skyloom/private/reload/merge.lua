@@ -11,7 +11,7 @@ local CLASS <const> = {}
 
 ---@class skyloom.Edit
 ---@field place table|skyloom.Cell
----@field key any
+---@field key any or the variable's name
 ---@field expected any
 ---@field value any
 
@@ -69,10 +69,11 @@ end
 ---@param to_live skyloom.Pairing
 ---@param to_new skyloom.Pairing
 ---@param variables { live: table<string, skyloom.Cell>, new: table<string, skyloom.Cell> } the top-level locals
+---@param notes string[] gets what the new code gives another value, but the service has changed
 ---@return skyloom.Edit[]
 ---@return table<function, function> successors
 ---@return skyloom.Adoption
-function merge.plan(to_live, to_new, variables)
+function merge.plan(to_live, to_new, variables, notes)
   local adoption, successors = relate(to_live, to_new)
   for key, cell in pairs(variables.new) do
     if variables.live[key] then adoption.cells[upvalues.id(cell)] = variables.live[key] end
@@ -85,6 +86,8 @@ function merge.plan(to_live, to_new, variables)
     local expected = read(live, key)
     if corresponds(was, expected, to_live) then
       edits[#edits + 1] = { place = live, key = key, expected = expected, value = value }
+    elseif type(key) == "string" and not is_same(expected, value) then
+      notes[#notes + 1] = ("kept as state: %.60s"):format((key:gsub("%c", "?")))
     end
   end
   for _, old in ipairs(to_live.tables) do
@@ -100,7 +103,7 @@ function merge.plan(to_live, to_new, variables)
     end
   end
   for id, pair in pairs(to_live.cells) do
-    if to_new.cells[id] then compare(pair.old, to_new.cells[id].other, pair.other) end
+    if to_new.cells[id] then compare(pair.old, to_new.cells[id].other, pair.other, pair.name) end
   end
 
   for _, edit in ipairs(edits) do edit.value = adoption:take(edit.value, edit.key) end

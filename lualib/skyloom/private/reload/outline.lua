@@ -126,6 +126,12 @@ function outline.new()
   return setmetatable({ sites = {} }, Outline)
 end
 
+---@param key string of a top-level local
+---@return string
+function outline.variable_name(key)
+  return (key:match "\0([^\0]*)")
+end
+
 ---@param site skyloom.Site
 ---@return function # a closure of it, whose upvalues are nil and its own
 function outline.instantiate(site)

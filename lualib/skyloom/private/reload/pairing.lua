@@ -10,7 +10,7 @@ local PLAIN <const> = { ["nil"] = true, boolean = true, number = true, string = 
 ---@class skyloom.Pairing
 ---@field partners table<any, any> by the old object
 ---@field tables table[] the old tables whose fields are paired too
----@field cells table<lightuserdata, { old: skyloom.Cell, other: skyloom.Cell }> by the old variable's id
+---@field cells table<lightuserdata, { old: skyloom.Cell, other: skyloom.Cell, name: string }> by the old variable's id
 ---@field package outline skyloom.Outline
 ---@field package taken table<any, true>? the partners, where each may have only one old object
 ---@field package pending any[] old objects whose contents have yet to be paired
@@ -93,9 +93,10 @@ end
 
 ---@param old skyloom.Cell
 ---@param other skyloom.Cell
-function Pairing:offer_cells(old, other)
+---@param name string
+function Pairing:offer_cells(old, other, name)
   if self.cells[upvalues.id(old)] then return end
-  self.cells[upvalues.id(old)] = { old = old, other = other }
+  self.cells[upvalues.id(old)] = { old = old, other = other, name = name }
   self:offer(old(), other())
 end
 
@@ -121,7 +122,7 @@ function Pairing:enter_functions(old, other)
   for index, name in upvalues.each(old) do
     local place = places[old_site and old_site.captures[index] or name]
     if place and not self.cells[debug.upvalueid(old, index)] then
-      self:offer_cells(upvalues.cell(old, index), upvalues.cell(other, place))
+      self:offer_cells(upvalues.cell(old, index), upvalues.cell(other, place), name)
     end
   end
 end
@@ -138,7 +139,9 @@ function Pairing:complete()
     end
     local doubtful = self.doubtful
     self.doubtful = {}
-    table.sort(doubtful, function(a, b) return a.likeness > b.likeness or a.likeness == b.likeness and a.order < b.order end)
+    table.sort(doubtful, function(a, b)
+      return a.likeness > b.likeness or a.likeness == b.likeness and a.order < b.order
+    end)
     for _, pair in ipairs(doubtful) do self:fix(pair.old, pair.other) end
   until position == #pending
   self.pending = {}

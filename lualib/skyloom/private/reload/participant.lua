@@ -66,7 +66,7 @@ end
 ---@param paths string[]
 ---@param line string? the service's launch words
 ---@param deadline integer in ticks
----@return string[]? skipped the new top-level calls; nothing if the service has this code already
+---@return string[]? notes nothing if the service has this code already
 function participant.prepare(number, paths, line, deadline)
   -- The versions that were staged for it are gone by then.
   if skynet.now() >= deadline then error("the reload is over", 0) end
@@ -79,7 +79,7 @@ function participant.prepare(number, paths, line, deadline)
   for word in (line or rawget(_G, "SERVICE_NAME") or ""):gmatch "%S+" do words[#words + 1] = word end
   reload.plan = make_plan(changed, words, math.max(deadline - skynet.now(), 2) * 10 // 2)
   collectgarbage()
-  return reload.plan.skipped
+  return reload.plan.notes
 end
 
 ---@param plan skyloom.ReloadPlan
@@ -106,13 +106,13 @@ local function take_plan(number)
 end
 
 ---@param old skyloom.Outline
----@return string[] # where the old functions that are still running or held were defined
+---@return string[]
 local function list_leftovers(old)
   collectgarbage()
   local places = {}
   for _, closure in ipairs(old:instances()) do
     local site = old:site_of(closure)
-    local place = site and ("%s:%d"):format(site.path, site.line)
+    local place = site and ("old code is still running or held: %s:%d"):format(site.path, site.line)
     if place and not places[place] then places[place], places[#places + 1] = true, place end
   end
   return table.move(places, 1, #places, 1, {})
@@ -120,7 +120,7 @@ end
 
 ---It does not block, so no other coroutine of the service sees half of the change.
 ---@param number integer
----@return string[] leftovers
+---@return string[] notes
 function participant.commit(number)
   local leftovers = list_leftovers(apply(take_plan(number) or error("it has not prepared this reload", 0)))
   release()

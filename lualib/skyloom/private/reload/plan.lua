@@ -15,7 +15,7 @@ local succession = require "skyloom.private.reload.succession"
 ---@field successors table<function, function>
 ---@field succession skyloom.Succession
 ---@field chunks table<string, function> the versions that the service has from then on, by path
----@field skipped string[] the calls that the new top levels have gained
+---@field notes string[] what will not be as the new code says
 ---@field finish function?
 
 ---@param path string
@@ -69,11 +69,14 @@ end
 
 ---@param changed table<string, function>
 ---@param old skyloom.Rehearsal
-local function check_old(changed, old)
+---@param notes string[]
+local function check_old(changed, old, notes)
   for path in pairs(changed) do
     local outcome = old.outcomes[path]
     if type(outcome) == "string" then
-      error(("the top level of the running %s fails when it is run apart from the service: %s"):format(path, outcome), 0)
+      error(("the running version of %s fails when it is run apart from the service: %s"):format(path, outcome), 0)
+    elseif not old.files[path] then
+      notes[#notes + 1] = ("only functions are replaced, since it is not a module or a main file: %s"):format(path)
     end
   end
 end
@@ -97,7 +100,7 @@ local function pair_roots(found, old, other, old_variables, variables)
   found:fix(old.loaded, other.loaded)
   for name, module in pairs(old.loaded) do found:offer(module, other.loaded[name], true) end
   for key, cell in pairs(old_variables) do
-    if variables[key] then found:offer_cells(cell, variables[key]) end
+    if variables[key] then found:offer_cells(cell, variables[key], outline.variable_name(key)) end
   end
 end
 
@@ -124,7 +127,7 @@ return function(changed, words, limit_ms)
   local script = read_script(words, limit_ms)
   local all, next_closures = read_outlines(changed, script.main)
   collectgarbage()
-  local instances, claimed = all:instances(), {}
+  local instances, claimed, notes = all:instances(), {}, {}
   local live_variables = all:variables(instances, claimed)
 
   local function find_old(path)
@@ -133,7 +136,7 @@ return function(changed, words, limit_ms)
     return native.stage(path)
   end
   local old = rehearsal.run(script, find_old)
-  check_old(changed, old)
+  check_old(changed, old, notes)
   local old_variables = all:variables(all:instances(), claimed)
   local new = rehearsal.run(script, function(path) return (changed[path] and native.stage or find_old)(path) end)
   check_new(changed, old, new)
@@ -145,15 +148,17 @@ return function(changed, words, limit_ms)
   pair_libraries(old, new, to_live, to_new)
   local finish = package.loaded["skyloom.private.entity.router"]
     and require "skyloom.private.entity.reloading"(old.loaded, new.loaded, to_live, to_new)
-  local skipped = handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new)
+  handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new, notes)
   to_live:complete()
   to_new:complete()
   handed_over.find_live(old.libraries.calls, instances, to_live)
 
-  local edits, successors, adoption = merge.plan(to_live, to_new, { live = live_variables, new = new_variables })
+  local variables = { live = live_variables, new = new_variables }
+  local edits, successors, adoption = merge.plan(to_live, to_new, variables, notes)
+  next_closures.variables = live_variables
   for key in pairs(succession.needs(next_closures, instances)) do
-    local cell = new_variables[key]
-    next_closures.variables[key] = live_variables[key] or cell and adoption:take_cell(cell, key:match "\0([^\0]*)")
+    local cell = not live_variables[key] and new_variables[key]
+    if cell then next_closures.variables[key] = adoption:take_cell(cell, outline.variable_name(key)) end
   end
 
   local chunks = {}
@@ -162,7 +167,6 @@ return function(changed, words, limit_ms)
   end
   for path, chunk in pairs(changed) do chunks[path] = chunk end
   return {
-    edits = edits, successors = successors, succession = next_closures, chunks = chunks, skipped = skipped,
-    finish = finish,
+    edits = edits, successors = successors, succession = next_closures, chunks = chunks, notes = notes, finish = finish,
   }
 end

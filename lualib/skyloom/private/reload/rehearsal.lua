@@ -37,13 +37,6 @@ function rehearsal.find_module(name, search_path)
   return path and not native.is_builtin(path) and path or nil
 end
 
----@param name string
----@return boolean
-local function is_native_library(name)
-  return not package.preload[name] and package.searchpath(name:match "^[^.]*", package.cpath) ~= nil
-    or package.searchpath(name, package.cpath) ~= nil
-end
-
 ---@param world skyloom.Rehearsal
 local function add_standard_library(world)
   local globals = world.globals
@@ -97,11 +90,11 @@ local function add_loaders(world, script, find_chunk)
     if loaded[name] then return loaded[name] end
     if name == "_G" or name == "package" then return rawget(globals, name) end
     local search = own.package.path .. "\0" .. name
-    if script.paths[search] == nil then script.paths[search] = rehearsal.find_module(name, own.package.path) or false end
-    local path, preload = script.paths[search], own.package.preload[name]
-    if not (path or preload) then
-      return world.libraries:get(name, require(name), not name:find "^skynet" and is_native_library(name))
+    if script.paths[search] == nil then
+      script.paths[search] = rehearsal.find_module(name, own.package.path) or false
     end
+    local path, preload = script.paths[search], own.package.preload[name]
+    if not (path or preload) then return world.libraries:require(name) end
     if loading[name] then error("circular dependency: " .. name, 2) end
     loading[name] = true
     local _ <close> = setmetatable({}, { __close = function() loading[name] = nil end })

@@ -1,4 +1,4 @@
--- The libraries as a rehearsal sees them. Only what has no effect is really called, and what is stored in one stays here.
+-- The libraries as a rehearsal sees them. Only what has no effect is called, and what is put in one stays here.
 local unknown = require "skyloom.private.reload.unknown"
 
 ---@param words string
@@ -104,6 +104,24 @@ function StandIns:get(name, real, is_harmless)
     self.made[real], stand_ins.real[stand_in] = stand_in, real
   end
   return self.made[real]
+end
+
+---@param name string
+---@return boolean
+local function is_game_library(name)
+  if package.preload[name] or name:find "^skynet" or name:find "^skyloom" then return false end
+  return (package.searchpath(name, package.cpath) or package.searchpath(name:match "^[^.]*", package.cpath)) ~= nil
+end
+
+---Blocks if the service has yet to load the module, and that does.
+---@param name string of a built-in or a native module
+---@return any
+function StandIns:require(name)
+  local real = package.loaded[name] or self.block(require, name)
+  if self.made[real] then return self.made[real] end
+  -- `skynet.manager` gives the same table.
+  if real == package.loaded.skynet then name = "skynet" end
+  return self:get(name, real, is_game_library(name))
 end
 
 return stand_ins
