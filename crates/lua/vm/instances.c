@@ -1,4 +1,4 @@
-/* What a reload needs beyond the debug library: a function's code, the functions that it defines, and their closures. */
+/* What a reload needs beyond the debug library: a function's code, those that it defines, and their closures. */
 #define LUA_CORE
 #include "lprefix.h"
 

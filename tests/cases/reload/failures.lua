@@ -65,7 +65,14 @@ check.case(function()
   rig.refuses("cannot open " .. rig.path "first", "first")
   os.rename(rig.path "away", rig.path "first")
 
+  -- A service that has not loaded the files is not asked.
+  rig.write("bystander", [[
+    local skynet = require "skynet"
+    local CMD = { spin = function(path) while not io.open(path) do end end }
+  ]] .. rig.SERVE)
+  skynet.send(skynet.newservice "bystander", "lua", "spin", rig.path "done")
   rig.reload("first", "second")
+  rig.write("done", "")
   for _, call in ipairs(calls) do check.eq(call "get", 30) end
   check.eq(rig.start("user", "late") "get", 30)
 end)

@@ -119,7 +119,29 @@ local function large()
   check.eq({ made(), big.f255() }, { 2, 255 })
 end
 
+local function timers_and_finalizers()
+  rig.write("pool", [[
+    local pool, Handle, closed = {}, {}, 0
+    function Handle.__gc() closed = closed + 1 end
+    pool.spare = setmetatable({}, Handle)
+    function pool.closed() return closed end
+    function pool.ring() pool.rung = "old" end
+    return pool
+  ]])
+  local pool = require "pool"
+  local timer = skynet.timeout(1000000, pool.ring)
+  rig.edit("pool", "closed + 1", "closed + 10", '"old"', '"new"')
+  check.eq(rig.reload("pool"):match "old code", nil, "what a pending timer will run")
+  skynet.killthread(timer)
+  collectgarbage()
+  check.eq(pool.closed(), 0)
+  pool.spare = nil
+  collectgarbage()
+  check.eq(pool.closed(), 10)
+end
+
 check.case(function()
+  timers_and_finalizers()
   cached_and_classes()
   in_flight()
   told_apart()

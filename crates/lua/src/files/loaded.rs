@@ -65,7 +65,7 @@ impl Loaded {
         Some(code.clone())
     }
 
-    /// The start of the block of the latest version of a file that was loaded before load number `before`, and its number.
+    /// The address and the load's number of a file's latest version among the loads before `before`.
     pub fn version_before(&self, path: &[u8], before: u32) -> Option<(usize, u32)> {
         let held = self.held.borrow();
         let versions = held.iter().filter_map(|held| match held {

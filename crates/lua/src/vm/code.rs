@@ -144,7 +144,7 @@ impl Stack {
         Some(api!(self.sys::sky_prototype(index))).filter(|address| !address.is_null())
     }
 
-    /// Pushes a closure, with unset upvalues, of a function that the one at `index` defines. Tells whether there is one.
+    /// Pushes a closure, with unset upvalues, of a function that the one at `index` defines, if there is one.
     pub(crate) fn push_nested(self, index: i32, position: i32) -> bool {
         api!(self.sys::sky_pushnested(index, position)) != 0
     }

@@ -65,6 +65,17 @@ local function relate(to_live, to_new)
   return adoption, successors
 end
 
+---The new code's finalizers are about to share the service's variables, so they must not run for its objects' doubles.
+---@param to_live skyloom.Pairing
+---@param to_new skyloom.Pairing
+local function disarm_doubles(to_live, to_new)
+  for _, old in ipairs(to_new.tables) do
+    local double = to_new.partners[old]
+    local class = debug.getmetatable(double)
+    if class and rawget(class, "__gc") and to_live.partners[old] then debug.setmetatable(double, nil) end
+  end
+end
+
 ---Changes nothing in the service. Raises if it would need the result of a call that the rehearsal did not make.
 ---@param to_live skyloom.Pairing
 ---@param to_new skyloom.Pairing
@@ -106,6 +117,7 @@ function merge.plan(to_live, to_new, variables, notes)
     if to_new.cells[id] then compare(pair.old, to_new.cells[id].other, pair.other, pair.name) end
   end
 
+  disarm_doubles(to_live, to_new)
   for _, edit in ipairs(edits) do edit.value = adoption:take(edit.value, edit.key) end
   for _, new in pairs(successors) do adoption:take(new) end
   return edits, successors, adoption

@@ -2,11 +2,10 @@
 local skynet = require "skynet"
 local frozen = require "skyloom.private.frozen"
 local host = require "skyloom.private.host"
-local make_plan = require "skyloom.private.reload.plan"
-local merge = require "skyloom.private.reload.merge"
 local native = require "skyloom.private.reload.native"
 local requiring = require "skynet.require"
-local succession = require "skyloom.private.reload.succession"
+
+local OWN_NAME <const> = ...
 
 local participant = {}
 
@@ -56,7 +55,11 @@ local function find_changes(paths)
   return changed
 end
 
+---The modules that make a plan go too, or each of 10,000 agents would keep them.
 local function release()
+  for name in pairs(package.loaded) do
+    if name ~= OWN_NAME and tostring(name):find "^skyloom%.private%.reload%." then package.loaded[name] = nil end
+  end
   collectgarbage()
   host.release_shared()
 end
@@ -77,7 +80,7 @@ function participant.prepare(number, paths, line, deadline)
   -- Half of the time each, so that the answer says what was slow.
   await_modules(changed, (skynet.now() + deadline) // 2)
   for word in (line or rawget(_G, "SERVICE_NAME") or ""):gmatch "%S+" do words[#words + 1] = word end
-  reload.plan = make_plan(changed, words, math.max(deadline - skynet.now(), 2) * 10 // 2)
+  reload.plan = require "skyloom.private.reload.plan"(changed, words, math.max(deadline - skynet.now(), 2) * 10 // 2)
   collectgarbage()
   return reload.plan.notes
 end
@@ -85,8 +88,8 @@ end
 ---@param plan skyloom.ReloadPlan
 ---@return skyloom.Outline old
 local function apply(plan)
-  succession.complete(plan.succession, plan.successors)
-  merge.apply(plan.edits)
+  require("skyloom.private.reload.succession").complete(plan.succession, plan.successors)
+  require("skyloom.private.reload.merge").apply(plan.edits)
   frozen.renew(plan.successors)
   for path, chunk in pairs(plan.chunks) do
     native.adopt(chunk)
