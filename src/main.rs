@@ -8,6 +8,7 @@ mod daemon;
 mod reload;
 mod replay;
 mod signals;
+mod top;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
         Some(Command::Reload(arguments)) => reload::run(arguments).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
+        Some(Command::Top { target }) => top::run(target),
     };
     status(outcome.inspect_err(|error| eprintln!("skyloom: {error}")).unwrap_or(false))
 }

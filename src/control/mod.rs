@@ -14,9 +14,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use skyloom_kernel::Node;
+use skyloom_kernel::{Handle, Node};
 
-pub use caller::{call, call_each};
+use crate::top;
+pub use caller::call;
 pub use client::{Client, Target};
 pub use server::{Server, Setting};
 pub use socket_file::MAX_PATH_BYTES;
@@ -28,6 +29,10 @@ pub enum Request {
     Identify,
     /// Gives the report, as text.
     Reload(crate::reload::Order),
+    /// Gives a [`top::sample::Sample`].
+    Sample,
+    /// Gives a text about that service's coroutines.
+    Inspect { address: u32 },
 }
 
 impl Request {
@@ -36,6 +41,7 @@ impl Request {
         match self {
             Request::Identify => Duration::from_secs(5),
             Request::Reload(_) => crate::reload::PATIENCE,
+            Request::Sample | Request::Inspect { .. } => Duration::from_secs(15),
         }
     }
 }
@@ -45,5 +51,7 @@ fn answer(node: &Arc<Node>, identity: &Identity, request: Request) -> Vec<u8> {
     match request {
         Request::Identify => wire::reply(Ok(identity)),
         Request::Reload(order) => wire::reply(crate::reload::perform(node, order)),
+        Request::Sample => wire::reply(Ok(top::sample::take(node, identity))),
+        Request::Inspect { address } => wire::reply(top::inspect::describe(node, Handle(address))),
     }
 }

@@ -3,3 +3,8 @@
 mod reload;
 #[path = "../support/mod.rs"]
 mod support;
+
+mod control;
+mod site;
+mod terminal;
+mod top;
