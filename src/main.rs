@@ -8,6 +8,7 @@ mod daemon;
 mod metrics;
 mod new;
 mod profile;
+mod reload;
 mod replay;
 mod signals;
 mod testing;
@@ -37,12 +38,15 @@ fn main() -> ExitCode {
         Err(message) => return status(message.print().is_ok() && !message.use_stderr()),
     };
     let outcome = match &command_line.command {
-        None => config::load(command_line.config(), BUILTIN_FILES).and_then(run).map(|()| true),
+        None => config::load(command_line.config(), BUILTIN_FILES)
+            .and_then(|config| run(Config { watch: command_line.watch, ..config }))
+            .map(|()| true),
         Some(Command::Check { config, strict }) => check::run(config, BUILTIN_FILES, *strict),
         Some(Command::New { folder, native }) => new::game(folder, *native, BUILTIN_FILES).map(|()| true),
         Some(Command::Sdk { folder, native }) => new::sdk::refresh(folder, *native, BUILTIN_FILES).map(|()| true),
         Some(Command::Test(options)) => testing::run(options, BUILTIN_FILES),
         Some(Command::Profile(options)) => profile::run(options).map(|()| true),
+        Some(Command::Reload(arguments)) => reload::run(arguments).map(|()| true),
         Some(Command::Replay { command }) => replay::run(command, BUILTIN_FILES),
         Some(Command::Top { target }) => top::run(target),
     };
@@ -71,9 +75,10 @@ fn run(mut config: Config) -> Result<(), String> {
 /// The control socket stays for as long as the second result is kept.
 fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
     let mut control = control::Server::bind(config.control_socket)?;
-    let node = assemble(config.settings, config.env, config.files, config.strict_reply)?;
+    let (node, lua) = assemble(config.settings, config.env, config.files, config.strict_reply)?;
     metrics::prepare(&node);
     let booted = signals::handle(&node).and_then(|()| node.boot(&config.logger, &config.bootstrap));
+    let booted = booted.and_then(|()| if config.watch { reload::watch::start(&node, lua) } else { Ok(()) });
     if booted.is_err() {
         node.stop(booted);
     }
@@ -83,15 +88,21 @@ fn start(config: Config) -> Result<(Arc<Node>, control::Server), String> {
 }
 
 /// A node with its modules and no services.
-fn assemble(settings: Settings, env: Env, files: Files, strict_reply: bool) -> Result<Arc<Node>, String> {
+fn assemble(
+    settings: Settings,
+    env: Env,
+    files: Files,
+    strict_reply: bool,
+) -> Result<(Arc<Node>, Arc<LuaModule>), String> {
     let node = Node::start(settings, env).map_err(|error| format!("cannot start the node's threads: {error}"))?;
     native::serve(&node);
     raise_descriptor_limit();
-    node.add_module("snlua", Arc::new(LuaModule::new(files, &skyloom_lualib::libraries(), strict_reply)));
+    let lua = Arc::new(LuaModule::new(files, &skyloom_lualib::libraries(), strict_reply));
+    node.add_module("snlua", lua.clone());
     node.add_module("skyloom_sqlite", Arc::new(SqliteModule));
     node.add_module("skyloom_files", Arc::new(FilesModule));
     node.add_module("skyloom_replays", Arc::new(ReplayWriterModule));
-    Ok(node)
+    Ok((node, lua))
 }
 
 /// The usual soft limit of 1,024 would be the number of players.

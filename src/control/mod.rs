@@ -30,6 +30,8 @@ pub enum Request {
     Identify,
     /// Gives a [`crate::profile::Profile`], early if the client stops sending.
     Profile(crate::profile::Order),
+    /// Gives the report, as text.
+    Reload(crate::reload::Order),
     /// Gives a [`top::sample::Sample`].
     Sample,
     /// Gives a text about that service's coroutines.
@@ -42,6 +44,7 @@ impl Request {
         match self {
             Request::Identify => Duration::from_secs(5),
             Request::Profile(order) => order.duration + Duration::from_secs(30),
+            Request::Reload(_) => crate::reload::PATIENCE,
             Request::Sample | Request::Inspect { .. } => Duration::from_secs(15),
         }
     }
@@ -52,6 +55,7 @@ fn answer(node: &Arc<Node>, identity: &Identity, request: Request, client: &Unix
     match request {
         Request::Identify => wire::reply(Ok(identity)),
         Request::Profile(order) => wire::reply(crate::profile::record(node, &order, || wire::has_hung_up(client))),
+        Request::Reload(order) => wire::reply(crate::reload::perform(node, order)),
         Request::Sample => wire::reply(Ok(top::sample::take(node, identity))),
         Request::Inspect { address } => wire::reply(top::inspect::describe(node, Handle(address))),
     }

@@ -24,7 +24,7 @@ const IGNORED_KEYS: &str = "bootstrap control_socket daemon entity_address entit
 pub fn run(options: &Options, folder: &Path, builtin: BuiltinFiles) -> Result<(), String> {
     let mut config = configure(&options.config, &options.paths[0], folder, builtin)?;
     config.settings.virtual_time = true;
-    let node = crate::assemble(config.settings, config.env, config.files, config.strict_reply)?;
+    let (node, _) = crate::assemble(config.settings, config.env, config.files, config.strict_reply)?;
     let (desk, inbox) = desk::open();
     node.add_module(DESK, Arc::new(desk));
     if let Err(problem) = node.boot(DESK.as_bytes(), &config.bootstrap) {

@@ -1,5 +1,6 @@
 //! The commands that a developer or an operator runs beside a node.
 
+mod reload;
 #[path = "../support/mod.rs"]
 mod support;
 

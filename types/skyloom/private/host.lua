@@ -226,6 +226,9 @@ function host.release_shared() end
 ---@return fun(amount: integer)? add nil unless the node's metrics have such a figure
 function host.figure(name, is_gauge) end
 
+---@return skyloom.Reloading
+function host.reloading() end
+
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end
 

@@ -8,6 +8,7 @@ mod frozen;
 mod life;
 mod memory;
 pub mod protocol;
+mod reloading;
 mod replies;
 mod tools;
 mod tracing;
@@ -88,6 +89,7 @@ static HOST: Library = Library {
         (c"force_tracing", entry(tracing::force)),
         (c"release_shared", entry(tools::release_shared)),
         (c"figure", entry(figures::share)),
+        (c"reloading", entry(reloading::open)),
         (c"heap_bytes", entry(memory::heap_bytes)),
         (c"heaps", entry(memory::heaps)),
         (c"resident_bytes", entry(memory::resident_bytes)),

@@ -65,7 +65,7 @@ impl Stack {
         self.push_value(Value { bits: start as u64, tag: tag::TABLE });
     }
 
-    /// Points this VM's references at the versions in the table on top, which has them by id.
+    /// Points this VM's references at what the table on top has: versions by id, and functions by those they replace.
     pub(crate) fn renew(self) {
         api!(self.sys::sky_renew());
     }
