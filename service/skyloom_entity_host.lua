@@ -16,38 +16,24 @@ local number = math.tointeger(...) --[[@as integer]]
 
 ---- Requests for entities ----
 
-local messages = {}
+local messages = { post = router.post }
 
 ---@param key string
 ---@param method string
 ---@param arguments string
----@param request? table its options
-function messages.call(key, method, arguments, request)
-  request = request or {}
-  request.key, request.method, request.arguments = key, method, arguments
-  requests.take_call(request)
-  router.route(request)
+---@param options? skyloom.RequestOptions
+function messages.call(key, method, arguments, options)
+  router.call(requests.take_call(key, method, arguments, options))
 end
 
 ---@param key string
 ---@param method string
 ---@param arguments string
----@param options table
+---@param options skyloom.RequestOptions
 function messages.forwarded(key, method, arguments, options)
-  options.is_forwarded = true
-  messages.call(key, method, arguments, options)
-end
-
----@param key string
----@param method string
----@param arguments string
----@param generation integer?
----@param hops integer?
-function messages.post(key, method, arguments, generation, hops)
-  router.post {
-    key = key, method = method, arguments = arguments, generation = generation, hops = hops,
-    sort = nil, stage = nil, is_done = nil,
-  }
+  local request = requests.take_call(key, method, arguments, options)
+  request.is_forwarded = true
+  router.route(request)
 end
 
 ---@param values any[] a batch of what `post` takes
@@ -60,7 +46,7 @@ function messages.posts(values)
     while values[at] do
       local first = at
       at = at + batch.WIDTH
-      messages.post(values[first], values[first + 1], values[first + 2], values[first + 3] or nil)
+      router.post(values[first], values[first + 1], values[first + 2], values[first + 3] or nil)
     end
   end
   take_the_rest()

@@ -1,15 +1,13 @@
--- An entity's side of a player's connection: which one is current, which commands it has had, and its pushes.
---
--- Pushes are numbered within a *stream*. A stream ends whenever pushes may have been lost with an owner, and a client
--- that asks for an ended one must reload.
+-- An entity's side of a player's connection: which one is current, and which commands it has had.
 local skynet = require "skynet"
 local agenda = require "skyloom.private.entity.agenda"
 local journal = require "skyloom.private.entity.journal"
-local notify = require "skyloom.private.entity.notices"
+local notices = require "skyloom.private.entity.notices"
+local push_stream = require "skyloom.private.entity.push_stream"
 local shards = require "skyloom.private.entity.shards"
 local timers = require "skyloom.private.entity.timers"
 
-local KEPT_PUSHES <const>, KEPT_REPLIES <const>, KEPT_BYTES <const> = 256, 32, 256 << 10
+local KEPT_REPLIES <const>, KEPT_BYTES <const> = 32, 256 << 10
 local REPLACED <const> = "the player has logged in again"
 
 ---The stored part.
@@ -24,14 +22,6 @@ local REPLACED <const> = "the player has logged in again"
 ---@field stream integer? with `pushed`, if the entity was put away in good order
 ---@field pushed integer?
 
----@class skyloom.Pushes
----@field [integer] string|false a list, in which push n is at n - base
----@field base integer
----@field stream integer
----@field first integer the oldest that is kept
----@field last integer
----@field bytes integer
-
 ---@class skyloom.GatewayWatch
 ---@field resident skyloom.Resident
 ---@field heard integer a tick
@@ -39,68 +29,19 @@ local REPLACED <const> = "the player has logged in again"
 
 local clients = {}
 
----- Pushes ----
-
----@param resident skyloom.Resident
----@param stream? integer
----@param last? integer
-local function open_stream(resident, stream, last)
-  last = last or 0
-  stream = stream or shards.stamp(resident.shard)
-  resident.pushes = { stream = stream, base = last, first = last + 1, last = last, bytes = 0 }
-end
-
----@param pushes skyloom.Pushes
----@param through integer
-local function forget_pushes(pushes, through)
-  local base, last = pushes.base, pushes.last
-  for number = pushes.first, math.min(through, last) do
-    pushes.bytes, pushes.first, pushes[number - base] = pushes.bytes - #pushes[number - base], number + 1, false
-  end
-  -- Moving the rest to the front keeps the list in the table's array part, where adding to it never rehashes.
-  local forgotten = pushes.first - 1 - base
-  if forgotten <= last - pushes.first then return end
-  table.move(pushes, forgotten + 1, last - base + forgotten, 1)
-  pushes.base = base + forgotten
-end
+---- Notices ----
 
 ---@param resident skyloom.Resident
 ---@param push string
----@param earlier_link skyloom.ClientLink? so that a push which is made just before a kick still arrives
-local function emit(resident, push, earlier_link)
+local function emit(resident, push)
   local pushes = resident.pushes
-  if not pushes then return end
-  local number, link = pushes.last + 1, resident.books.session.link or earlier_link
-  pushes[number - pushes.base], pushes.last, pushes.bytes = push, number, pushes.bytes + #push
-  while number - pushes.first >= KEPT_PUSHES or pushes.bytes > KEPT_BYTES do forget_pushes(pushes, pushes.first) end
-  if link then notify(link, pushes.stream, number, push) end
+  if pushes then push_stream.add(pushes, push) end
 end
 
 ---@param resident skyloom.Resident
----@param push string its packed name and arguments
+---@param push string its packed name and values
 function clients.push(resident, push)
-  local session = resident.books.session
-  if session then journal.after(resident, emit, resident, push, session.link) end
-end
-
----@param resident skyloom.Resident
----@param stream integer? the one that the asker is in
----@param have integer? the last push of it that the asker has
----@return integer stream
----@return integer last
----@return string[]|false missed false if it must reload
-function clients.catch_up(resident, stream, have)
-  local pushes = resident.pushes --[[@as skyloom.Pushes]]
-  local can = stream == pushes.stream and have and have >= pushes.first - 1 and have <= pushes.last
-  local missed = can and table.move(pushes, have + 1 - pushes.base, pushes.last - pushes.base, 1, {})
-  return pushes.stream, pushes.last, missed or false
-end
-
----@param resident skyloom.Resident
----@param stream integer?
----@param seen integer? the client has the pushes up to this one
-function clients.acknowledge(resident, stream, seen)
-  if seen and stream == resident.pushes.stream then forget_pushes(resident.pushes, seen) end
+  if resident.pushes then journal.after(resident, emit, resident, push) end
 end
 
 ---Tells the client that its event has not run.
@@ -110,7 +51,7 @@ end
 function clients.report_dropped(resident, request, reason)
   local books = resident.books
   local link = books and request.generation == books.generation and books.session and books.session.link
-  if link then notify(link, "dropped", request.method, reason) end
+  if link then notices.send(link, "dropped", request.method, reason) end
 end
 
 ---- A gateway's silence ----
@@ -119,7 +60,7 @@ end
 local function unwatch(resident)
   local watch = resident.watch
   if watch then agenda.cancel(watch.due, watch) end
-  resident.watch = false
+  resident.watch = nil
 end
 
 ---@param resident skyloom.Resident
@@ -172,7 +113,9 @@ function clients.detach(resident, code, reason)
   if not link then return false end
   unwatch(resident)
   books.generation, books.session.link, journal.unit(resident).has_row = books.generation + 1, nil, true
-  if code then journal.after(resident, notify, link, "bye", code, reason or "") end
+  -- A push that was made just before a kick still arrives.
+  journal.after(resident, push_stream.disconnect, resident.pushes, link)
+  if code then journal.after(resident, notices.send, link, "bye", code, reason or "") end
   return true
 end
 
@@ -209,10 +152,11 @@ function clients.attach(resident, link, id, attempt, resumes)
   local resumed = resumes and session ~= nil
   if not resumed then
     books.session = { id = id, attempt = attempt, sequence = 0, replies = {} }
-    open_stream(resident)
+    resident.pushes = push_stream.new(shards.stamp(resident.shard), 0)
   end
   books.generation, journal.unit(resident).has_row = (books.generation or 0) + 1, true
   books.session.link, books.session.attempt = link, attempt
+  push_stream.connect(resident.pushes, link)
   start_watch(resident, skynet.now())
   return resumed and "resumed" or "begun"
 end
@@ -220,12 +164,15 @@ end
 ---@param resident skyloom.Resident that has just been loaded
 function clients.wake(resident)
   local session = resident.books.session
-  resident.pushes = false
+  resident.pushes = nil
   unwatch(resident)
   if not session then return end
-  open_stream(resident, session.stream, session.pushed)
-  local silent_ticks = session.heard and math.max(0, timers.clock() - session.heard) // 10 or 0
-  if session.link then start_watch(resident, skynet.now() - silent_ticks) end
+  resident.pushes = push_stream.new(session.stream or shards.stamp(resident.shard), session.pushed or 0)
+  if session.link then
+    local silent_ticks = session.heard and math.max(0, timers.clock() - session.heard) // 10 or 0
+    push_stream.connect(resident.pushes, session.link)
+    start_watch(resident, skynet.now() - silent_ticks)
+  end
   if not session.stream then return end
   -- The next push waits for this write, so that a crash after it cannot reuse its number.
   session.stream, session.pushed, session.heard, journal.unit(resident).has_row = nil, nil, nil, true
@@ -235,11 +182,11 @@ end
 ---@param resident skyloom.Resident with nothing left to commit
 function clients.put_away(resident)
   local session, pushes, watch = resident.books.session, resident.pushes, resident.watch
-  resident.pushes = false
+  resident.pushes = nil
   unwatch(resident)
   if not session or not pushes or not (session.link or resident.shard.phase ~= "open") then return end
   session.heard = watch and timers.clock() - (skynet.now() - watch.heard) * 10 or nil
-  session.stream, session.pushed, journal.unit(resident).has_row = pushes.stream, pushes.last, true
+  session.stream, session.pushed, journal.unit(resident).has_row = pushes.id, pushes.last, true
 end
 
 ---- Commands ----

@@ -14,17 +14,26 @@ local FULL_BATCH_BYTES <const> = 2 << 20
 local FULL_UNIT_BYTES <const>, FULL_UNIT_EFFECTS <const> = 512 << 10, 256
 local ROW_BYTES <const> = 256
 local EFFECT_WIDTH <const> = 5
+local NONE <const> = {}
 
 ---What one entity has for one transaction.
 ---@class skyloom.Unit
+---@field [integer] any its effects, each a function and four arguments
 ---@field resident skyloom.Resident
 ---@field has_row boolean its state or its books have changed
 ---@field operations any[]? rows, flat
 ---@field letters skyloom.Letter[]?
 ---@field bytes integer
----@field effects any[] each a function and four arguments
 ---@field effect_count integer
 ---@field is_lost boolean?
+
+---A row that nobody waits for.
+---@class skyloom.Extra
+---@field [integer] any its values
+---@field table "soft"|"delivered"
+---@field shard skyloom.Shard
+---@field bytes integer
+---@field on_failure fun(row: skyloom.Extra)?
 
 ---The rows of one transaction, flat, as `store.commit` takes them.
 ---@class skyloom.Batch
@@ -47,15 +56,15 @@ journal.discard = nil
 
 ---@type skyloom.Unit[]
 local units = {}
----Writes that nobody waits for.
----@type { shard: skyloom.Shard, table: "soft"|"delivered", row: any[], bytes: integer, on_failure: function? }[]
+---@type skyloom.Extra[]
 local extras = {}
 local is_committing = false
 
 ---@param rows any[]
 ---@param more any[]
 local function append(rows, more)
-  table.move(more, 1, #more, #rows + 1, rows)
+  local count = #rows
+  for at = 1, #more do rows[count + at] = more[at] end
 end
 
 ---@param batch skyloom.Batch
@@ -67,15 +76,15 @@ local function add_unit(batch, unit)
   resident.unit, resident.flying, batch.epochs[shard.number] = false, unit, shard.epoch
   if unit.has_row then
     local books = skynet.packstring(resident.books)
-    append(batch.entities, {
-      resident.key, shard.number, shard.epoch, definition.version, definition.shape, resident.saved, books,
-      resident.books.wake_at or false,
-    })
+    local rows, at = batch.entities, #batch.entities
+    rows[at + 1], rows[at + 2], rows[at + 3], rows[at + 4] = resident.key, shard.number, shard.epoch, definition.version
+    rows[at + 5], rows[at + 6], rows[at + 7] = definition.shape, resident.saved, books
+    rows[at + 8] = resident.books.wake_at or false
     bytes = bytes + #resident.saved + #books
   end
   if unit.operations then append(batch.operations, unit.operations) end
   -- Only now, since a receiver counts on serials being committed in order.
-  for _, letter in ipairs(unit.letters or {}) do
+  for _, letter in ipairs(unit.letters or NONE) do
     letter.serial = shards.stamp(shard)
     append(batch.letters, { shard.number, letter.serial, letter.key, letter.method, letter.arguments })
   end
@@ -84,7 +93,7 @@ end
 
 ---@return skyloom.Batch
 ---@return skyloom.Unit[]
----@return table[] extras
+---@return skyloom.Extra[]
 local function take_batch()
   local batch = { epochs = {}, entities = {}, operations = {}, letters = {}, soft = {}, delivered = {} }
   local taken, taken_extras, bytes, waiting, waiting_extras = {}, {}, 0, units, extras
@@ -93,7 +102,7 @@ local function take_batch()
     if bytes >= FULL_BATCH_BYTES // 2 then
       extras[#extras + 1] = extra
     elseif extra.shard.phase ~= "closed" then
-      append(batch[extra.table], extra.row)
+      append(batch[extra.table], extra)
       batch.epochs[extra.shard.number], bytes = extra.shard.epoch, bytes + extra.bytes + ROW_BYTES
       taken_extras[#taken_extras + 1] = extra
     end
@@ -112,11 +121,11 @@ end
 ---@param unit skyloom.Unit
 ---@param tell fun(request: skyloom.Request)
 local function lose(unit, tell)
-  local effects, shard = unit.effects, unit.resident.shard
-  unit.is_lost, shard.letters = true, shard.letters - #(unit.letters or {})
+  local shard = unit.resident.shard
+  unit.is_lost, shard.letters = true, shard.letters - #(unit.letters or NONE)
   for at = 1, unit.effect_count * EFFECT_WIDTH, EFFECT_WIDTH do
-    if effects[at] == requests.finish then tell(effects[at + 1]) end
-    if effects[at] == skynet.wakeup then skynet.wakeup(effects[at + 1]) end
+    if unit[at] == requests.finish then tell(unit[at + 1]) end
+    if unit[at] == skynet.wakeup then skynet.wakeup(unit[at + 1]) end
   end
 end
 
@@ -131,9 +140,8 @@ end
 
 ---@param unit skyloom.Unit
 local function release(unit)
-  local effects = unit.effects
   for at = 1, unit.effect_count * EFFECT_WIDTH, EFFECT_WIDTH do
-    effects[at](effects[at + 1], effects[at + 2], effects[at + 3], effects[at + 4])
+    unit[at](unit[at + 1], unit[at + 2], unit[at + 3], unit[at + 4])
   end
 end
 
@@ -156,7 +164,7 @@ local function merge(unit, later)
     unit[rows] = unit[rows] or later[rows] and {}
     if later[rows] then append(unit[rows], later[rows]) end
   end
-  table.move(later.effects, 1, later.effect_count * EFFECT_WIDTH, unit.effect_count * EFFECT_WIDTH + 1, unit.effects)
+  table.move(later, 1, later.effect_count * EFFECT_WIDTH, unit.effect_count * EFFECT_WIDTH + 1, unit)
   unit.effect_count = unit.effect_count + later.effect_count
 end
 
@@ -202,7 +210,7 @@ local function commit()
       journal.discard(unit.resident, reason)
     end
     for _, extra in ipairs(taken_extras) do
-      if extra.on_failure then extra.on_failure() end
+      if extra.on_failure then extra.on_failure(extra) end
     end
   else
     local code = outcome == "unreachable" and "failed" or "unknown"
@@ -231,20 +239,17 @@ end
 function journal.unit(resident)
   local unit = resident.unit
   if unit then return unit end
-  unit = { resident = resident, has_row = false, bytes = 0, effects = {}, effect_count = 0 }
+  -- With room for one effect, since most have just a reply.
+  unit = { false, false, false, false, false, resident = resident, has_row = false, bytes = 0, effect_count = 0 }
   resident.unit, units[#units + 1] = unit, unit
   commit_soon()
   return unit
 end
 
----Adds a row that nobody waits for. It is committed no later than a unit that is made after it, unless there are many.
----@param shard skyloom.Shard
----@param name "soft"|"delivered"
----@param row any[]
----@param bytes integer
----@param on_failure? fun()
-function journal.add_extra(shard, name, row, bytes, on_failure)
-  extras[#extras + 1] = { shard = shard, table = name, row = row, bytes = bytes, on_failure = on_failure }
+---It is committed no later than a unit that is made after it, unless there are many.
+---@param row skyloom.Extra
+function journal.add_extra(row)
+  extras[#extras + 1] = row
   commit_soon()
 end
 
@@ -254,8 +259,8 @@ end
 function journal.after(resident, effect, a, b, c, d)
   local unit = resident.unit or resident.flying
   if not unit then return effect(a, b, c, d) end
-  local effects, at = unit.effects, unit.effect_count * EFFECT_WIDTH
-  effects[at + 1], effects[at + 2], effects[at + 3], effects[at + 4], effects[at + 5] = effect, a, b, c, d
+  local at = unit.effect_count * EFFECT_WIDTH
+  unit[at + 1], unit[at + 2], unit[at + 3], unit[at + 4], unit[at + 5] = effect, a, b, c, d
   unit.effect_count = unit.effect_count + 1
 end
 

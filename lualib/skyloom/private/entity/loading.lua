@@ -87,7 +87,7 @@ function loading.load(resident)
   if not definition.soft then return state end
   local value, is_stored = load_soft(definition, found.soft, found.cached)
   local bytes = codec.encode("soft", codec.MAX_STATE_BYTES, value) or false
-  resident.soft_stored, resident.soft_cached = is_stored and bytes, cache.is_on and bytes
+  resident.soft_stored, resident.soft_cached = is_stored and bytes, cache.is_on and bytes or nil
   if not is_stored then soft.touch(resident) end
   return state, value
 end

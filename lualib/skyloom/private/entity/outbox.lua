@@ -26,7 +26,9 @@ local function deliver(shard, letter)
   while shard.phase ~= "closed" do
     local options = { source = shard.number, serial = letter.serial }
     local ok, problem = directory.call(host, letter.key, letter.method, letter.arguments, options)
-    if ok then return journal.add_extra(shard, "delivered", { shard.number, letter.serial }, 0) end
+    if ok then
+      return journal.add_extra { shard.number, letter.serial, table = "delivered", shard = shard, bytes = 0 }
+    end
     log("%s: %s is sent again shortly: %s", names.label(letter.key), letter.method, problem)
     skynet.sleep(pause)
     pause = math.min(2 * pause, LONGEST_PAUSE_TICKS)

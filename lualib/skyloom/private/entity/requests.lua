@@ -4,6 +4,7 @@ local agenda = require "skyloom.private.entity.agenda"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"
+local shards = require "skyloom.private.entity.shards"
 
 local DEFAULT_TICKS <const> = 1000
 
@@ -16,9 +17,8 @@ local DEFAULT_TICKS <const> = 1000
 ---@field is_forwarded boolean? another node has sent it, and will try again if it must
 ---@field ticks_left integer? of its time limit, when it was forwarded
 ---@field due integer? the tick of its deadline
----@field stage "held"|"queued"|"running"|"storing"|nil
+---@field stage "held"|"queued"|"running"|"storing"|false|nil
 ---@field obstacle (fun(request: skyloom.Request): string)? says what it is waiting for
----@field resident skyloom.Resident?
 ---@field reason string? why it was last put on hold
 ---@field is_own boolean? a timer's, which ends with its resident
 ---@field may_have_run boolean?
@@ -61,17 +61,23 @@ function requests.finish(request, ok, payload, code)
   end
 end
 
----Makes the call in hand the one that `request` answers.
----@param request skyloom.Request
-function requests.take_call(request)
-  request.respond = skynet.response()
+---@param key string
+---@param method string
+---@param arguments string
+---@param options? table which becomes the request
+---@return skyloom.Request # which answers the call in hand
+function requests.take_call(key, method, arguments, options)
+  local request = options or { key = key, method = method, arguments = arguments, stage = false, is_done = false }
+  request.key, request.method, request.arguments, request.respond = key, method, arguments, skynet.response()
   requests.unanswered = requests.unanswered + 1
+  return request
 end
 
 ---@param request skyloom.Request
 ---@return string
 local function describe_wait(request)
-  local turn = request.resident and request.resident.turn
+  local resident = shards.residents[request.key]
+  local turn = resident and resident.turn
   local awaited = turn and turn.awaited and ", which waits for " .. names.label(turn.awaited) or ""
   if request.stage == "storing" then return "its commit has not finished, and may yet" end
   if request.stage == "running" then return "it is undone, as the entity is still in its handler" .. awaited end

@@ -7,10 +7,10 @@ local loading = require "skyloom.private.entity.loading"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"
-local new_self = require "skyloom.private.entity.self"
 local queue = require "skyloom.private.entity.queue"
 local refs = require "skyloom.private.entity.refs"
 local requests = require "skyloom.private.entity.requests"
+local selves = require "skyloom.private.entity.self"
 local serving = require "skyloom.private.entity.serving"
 local shards = require "skyloom.private.entity.shards"
 local soft = require "skyloom.private.entity.soft"
@@ -22,21 +22,24 @@ local LONGEST_BACK_OFF_TICKS <const> = 200
 ---After so many messages in a row an entity lets the host's others have their turn.
 local BURST <const> = 64
 
+---@class skyloom.Setbacks
+---@field failures integer in a row, since its last restart
+---@field restarts integer
+---@field last_failure string?
+
+---Most residents need only a few of these. Up to 16 fields take half the memory that more do.
 ---@class skyloom.Resident
 ---@field key string
 ---@field shard skyloom.Shard
 ---@field definition skyloom.Definition
----@field queue skyloom.RequestQueue
+---@field queue skyloom.RequestQueue|false false unless it is busy
 ---@field urgent skyloom.RequestQueue? the system messages
 ---@field is_busy boolean a coroutine is working for it
----@field is_stirred boolean that coroutine must look at its queues
 ---@field is_retiring boolean? it is to be put away
----@field is_discarded string|false why it has been forgotten; a later message gets a new resident
+---@field is_discarded string? why it has been forgotten; a later message gets a new resident
 ---@field used integer the tick of its last message from outside
 ---@field idle_due integer?
----@field failures integer in a row
----@field last_failure string?
----@field restarts integer? since it last handled a message well
+---@field setbacks skyloom.Setbacks? since it last handled a message well
 ---@field self skyloom.Entity|false false unless it is loaded
 ---@field saved string its state, as the last command left it
 ---@field books skyloom.Books
@@ -46,24 +49,22 @@ local BURST <const> = 64
 ---@field unit skyloom.Unit|false for the next transaction
 ---@field flying skyloom.Unit|false in the one under way
 ---@field recent skyloom.RecentOperations?
----@field pushes skyloom.Pushes|false
----@field watch skyloom.GatewayWatch|false|nil while it has a client
+---@field pushes skyloom.PushStream? if it has had a client
+---@field watch skyloom.GatewayWatch? while it has a client
 ---@field subscriptions table<string, table>?
 ---@field timers table<skyloom.EntityTimer, true>?
 ---@field timer_count integer?
 ---@field alarm { resident: skyloom.Resident, due: integer }?
 ---@field soft_stored string|false what the store has
----@field soft_cached string|false
+---@field soft_cached string?
 ---@field store_due boolean?
 ---@field cache_due boolean?
 local Resident = {}
-Resident.__index = Resident
 
 local residents = { count = 0 }
 local count_entities = metrics.gauge "skyloom_entities"
 
----@type table<string, skyloom.Resident>
-local by_key = {}
+local by_key = shards.residents
 
 ---The store is asked this often for the entities whose scheduled commands come due before the next time.
 residents.WAKE_TICKS = 500
@@ -80,9 +81,8 @@ end
 ---@param resident skyloom.Resident
 ---@param act fun(request: skyloom.Request)
 local function empty_queues(resident, act)
-  for _, line in ipairs { resident.queue, resident.urgent } do
-    for request in queue.pop, line do act(request) end
-  end
+  for request in queue.pop, resident.queue do act(request) end
+  for request in queue.pop, resident.urgent do act(request) end
 end
 
 ---@param resident skyloom.Resident
@@ -129,8 +129,9 @@ end
 ---Blocks.
 ---@param resident skyloom.Resident
 local function back_off(resident)
-  resident.failures, resident.restarts = 0, (resident.restarts or 0) + 1
-  skynet.sleep(math.min(1 << math.min(resident.restarts, 8), LONGEST_BACK_OFF_TICKS))
+  local restarts = (resident.setbacks and resident.setbacks.restarts or 0) + 1
+  resident.setbacks = { failures = 0, restarts = restarts }
+  skynet.sleep(math.min(1 << math.min(restarts, 8), LONGEST_BACK_OFF_TICKS))
 end
 
 ---Blocks.
@@ -141,7 +142,7 @@ local function wake(resident, first)
   local problem = state --[[@as any]]
   if resident.is_discarded then return end
   if ok then
-    resident.self = new_self(resident, state, soft_state)
+    resident.self = selves.new(resident, state, soft_state)
     clients.wake(resident)
     timers.arm(resident)
     ok, problem = serving.hook(resident, "on_activate", first.chain)
@@ -161,9 +162,10 @@ end
 
 ---Blocks.
 ---@param resident skyloom.Resident
-local function restart(resident)
-  log("%s has failed %d times in a row, and is restarted: %s", names.label(resident.key), resident.failures,
-    resident.last_failure)
+---@param setbacks skyloom.Setbacks
+local function restart(resident, setbacks)
+  log("%s has failed %d times in a row, and is restarted: %s", names.label(resident.key), setbacks.failures,
+    setbacks.last_failure)
   local stays = resident.timers or resident.subscriptions or resident.books.wake_at
   put_away(resident)
   back_off(resident)
@@ -177,7 +179,10 @@ local function serve(resident, request)
   resident.request = request
   serving.serve(resident, request)
   resident.request = false
-  if resident.failures >= FAILURES_TO_RESTART and not resident.is_discarded then restart(resident) end
+  local setbacks = resident.setbacks
+  if setbacks and setbacks.failures >= FAILURES_TO_RESTART and not resident.is_discarded then
+    restart(resident, setbacks)
+  end
 end
 
 ---Does the next thing that the entity needs, and tells whether there was one. Blocks.
@@ -201,7 +206,7 @@ local function step(resident)
   elseif journal.is_full(resident) then
     journal.await(resident)
   else
-    queue.drop_first(line)
+    queue.pop(line)
     serve(resident, request)
   end
   return true
@@ -224,43 +229,36 @@ local function work(resident, first)
   local _ <close> = resident
   if first then serve(resident, first) end
   local steps = 0
-  while resident.is_stirred and step(resident) do
+  while resident.queue and step(resident) do
     steps = steps + 1
     if steps % BURST == 0 then skynet.yield() end
   end
-  resident.is_busy, resident.is_stirred = false, false
-  if not resident.self and not resident.restarts then residents.discard(resident, "it was put away") end
+  resident.is_busy = false
+  if resident.queue then resident.queue, resident.urgent = false, nil end
+  if resident.self or resident.setbacks and resident.setbacks.restarts > 0 then return end
+  residents.discard(resident, "it was put away")
 end
 
+---Has a coroutine work through its queues.
 ---@param resident skyloom.Resident
 local function stir(resident)
-  resident.is_stirred = true
+  resident.queue = resident.queue or queue.new()
   if resident.is_busy then return end
   resident.is_busy = true
   skynet.fork(work, resident)
 end
 
----The short way, which most events take: if the entity is awake and free, it runs the event in the calling coroutine.
----Blocks if the handler does.
----@param request skyloom.Request that nobody waits for
----@param held table<integer, any> the shards whose earlier requests are on hold
----@return boolean has_run
-function residents.serve_if_free(request, held)
-  local resident = by_key[request.key]
-  if not resident or resident.is_busy or not resident.self then return false end
-  local shard, now = resident.shard, skynet.now()
-  if shard.phase ~= "open" or held[shard.number] or now > shards.lease_until or journal.is_full(resident) then
-    return false
-  end
-  resident.is_busy, resident.used = true, now
-  request.sort = resident.definition.sorts[request.method]
+---The short way, which most requests take: past the queue, and in the calling coroutine. Blocks if the handler does.
+---@param resident skyloom.Resident that is loaded, and not busy
+---@param request skyloom.Request
+function residents.serve_now(resident, request)
+  resident.is_busy = true
   work(resident, request)
-  return true
 end
 
 ---@param resident skyloom.Resident
 function residents.retire(resident)
-  resident.is_retiring, resident.restarts = true, nil
+  resident.is_retiring, resident.setbacks = true, nil
   stir(resident)
 end
 
@@ -283,9 +281,8 @@ end
 ---@return skyloom.Resident
 function residents.new(shard, key, definition)
   local resident = setmetatable({
-    key = key, shard = shard, definition = definition, queue = queue.new(), is_busy = false, is_discarded = false,
-    used = skynet.now(), failures = 0, self = false, turn = false, unit = false, flying = false, request = false,
-    is_stirred = false,
+    key = key, shard = shard, definition = definition, queue = false, is_busy = false, used = skynet.now(),
+    self = false, turn = false, unit = false, flying = false, request = false,
   }, Resident)
   shard.residents[key], by_key[key], residents.count = resident, resident, residents.count + 1
   count_entities(1)
@@ -294,34 +291,36 @@ function residents.new(shard, key, definition)
 end
 
 ---Queues a request, unless there is no room.
+---@param resident skyloom.Resident
 ---@param request skyloom.Request
 ---@param sender? skyloom.Request what fails then, if not the request itself
 ---@return boolean queued
-function Resident:offer(request, sender)
-  local line = self.queue
+function residents.offer(resident, request, sender)
+  stir(resident)
+  local line = resident.queue --[[@as skyloom.RequestQueue]]
   if request.sort == "system" or request.method == "@attach" then
-    line = self.urgent or queue.new()
-    self.urgent = line
+    line = resident.urgent or queue.new()
+    resident.urgent = line
   end
-  local limit = self.definition.queue_limit
+  local limit = resident.definition.queue_limit
   if line.count >= limit then queue.drop_answered(line) end
   if line.count >= limit then
     local reason = ("its queue is full, with %d messages"):format(limit)
-    if request.generation and request.sort == "event" then clients.report_dropped(self, request, reason) end
+    if request.generation and request.sort == "event" then clients.report_dropped(resident, request, reason) end
     requests.finish(sender or request, false, reason, "busy")
     return false
   end
-  request.stage, request.resident = "queued", self
+  request.stage = "queued"
   queue.push(line, request)
-  stir(self)
   return true
 end
+selves.offer = residents.offer
 
 function timers.enqueue(resident, request)
   if resident.is_discarded then return end
-  request.stage, request.is_own = "queued", true
-  queue.push(resident.queue, request)
   stir(resident)
+  request.stage, request.is_own = "queued", true
+  queue.push(resident.queue --[[@as skyloom.RequestQueue]], request)
 end
 
 return residents

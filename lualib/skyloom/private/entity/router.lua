@@ -1,12 +1,15 @@
 -- Where a request goes: to a resident of this host, to the node that owns its shard, or on hold until one does.
 local skynet = require "skynet"
 local definitions = require "skyloom.private.entity.definitions"
+local journal = require "skyloom.private.entity.journal"
 local names = require "skyloom.private.entity.names"
 local queue = require "skyloom.private.entity.queue"
 local requests = require "skyloom.private.entity.requests"
 local residents = require "skyloom.private.entity.residents"
 local shards = require "skyloom.private.entity.shards"
 local watch_for_deadlock = require "skyloom.private.entity.deadlock"
+
+local by_key, now = shards.residents, skynet.now
 
 local MAX_HELD <const> = 4096
 local RETRY_TICKS <const> = 5
@@ -50,7 +53,7 @@ end
 local function hold(request, reason)
   local number = names.shard(request.key)
   local line = held[number] or queue.new()
-  request.stage, request.resident, request.obstacle, request.reason = "held", nil, obstacle, reason or request.reason
+  request.stage, request.obstacle, request.reason = "held", obstacle, reason or request.reason
   if line.count >= MAX_HELD then
     local problem = ("%d messages already wait for its shard, as %s"):format(MAX_HELD, obstacle(request))
     return requests.finish(request, false, problem, request.may_have_run and "unknown" or "busy")
@@ -77,7 +80,7 @@ local function forward(request, route, number)
     cluster.send(route.node, host, "post", request.key, request.method, request.arguments, request.generation, hops)
     return requests.finish(request, true, "")
   end
-  local ticks = math.max(1, requests.due(request) - skynet.now() - 1)
+  local ticks = math.max(1, requests.due(request) - now() - 1)
   local options = {
     op = request.op, ticks = request.ticks, ticks_left = ticks, chain = request.chain, generation = request.generation,
     sequence = request.sequence, answered = request.answered, source = request.source, serial = request.serial,
@@ -109,17 +112,17 @@ local function admit(request, shard, definition)
     return requests.finish(request, true, skynet.packstring(resident and resident.turn and resident.turn.awaited))
   end
   resident = resident or residents.new(shard, request.key, definition)
-  resident.used = skynet.now()
+  resident.used = now()
   if not request.respond then
     requests.unwatch(request)
-    resident:offer(request)
+    residents.offer(resident, request)
   elseif request.sort == "event" then
     local event = { key = request.key, method = request.method, arguments = request.arguments, sort = "event" }
-    if resident:offer(event, request) then requests.finish(request, true, "") end
+    if residents.offer(resident, event, request) then requests.finish(request, true, "") end
   else
     if request.chain and resident.is_busy then watch_for_deadlock(request) end
     requests.watch(request)
-    resident:offer(request)
+    residents.offer(resident, request)
   end
 end
 
@@ -131,7 +134,7 @@ local function place(request, number, definition)
   local shard, route = shards.open[number], router.routes[number]
   if shard then
     local is_taken = shard.phase == "open" or (shard.phase == "draining" and request.chain ~= nil)
-    if not is_taken or skynet.now() > shards.lease_until then return false end
+    if not is_taken or now() > shards.lease_until then return false end
     admit(request, shard, definition)
   elseif route and not request.is_forwarded then
     request.stage = nil
@@ -148,7 +151,7 @@ function router.route(request)
   local number, definition = names.shard(key), definitions.by_kind[key:match "^[%w_]+"]
   if not definition then return requests.finish(request, false, "this node does not know that kind", "failed") end
   request.sort = definition.sorts[request.method]
-  if request.ticks_left then request.due = skynet.now() + request.ticks_left + 1 end
+  if request.ticks_left then request.due = now() + request.ticks_left + 1 end
   if not held[number] or request.chain or request.is_forwarded then
     if place(request, number, definition) then return end
   end
@@ -158,12 +161,6 @@ function router.route(request)
   hold(request)
 end
 
----Routes an event that has just come. Blocks if its handler does.
----@param request skyloom.Request
-function router.post(request)
-  if not residents.serve_if_free(request, held) then router.route(request) end
-end
-
 ---Tries again all that is on hold, in order.
 function router.retry_held()
   local lines = held
@@ -171,6 +168,54 @@ function router.retry_held()
   for _, line in pairs(lines) do
     for request in queue.pop, line do router.route(request) end
   end
+end
+
+---- The short way, for a request that has just come ----
+
+---@param key string
+---@return skyloom.Resident? # if nothing keeps it from serving a request at once; it then counts as used
+local function find_free(key)
+  local resident = by_key[key]
+  if not resident or resident.is_busy or not resident.self or journal.is_full(resident) then return nil end
+  local shard, tick = resident.shard, now()
+  if shard.phase ~= "open" or held[shard.number] or tick > shards.lease_until then return nil end
+  resident.used = tick
+  return resident
+end
+
+---Blocks if its handler does.
+---@param request skyloom.Request from a caller on this node
+function router.call(request)
+  local resident = request.method ~= "@awaited" and find_free(request.key)
+  local sort = resident and resident.definition.sorts[request.method]
+  -- An event's caller is answered before it runs.
+  if not resident or sort == "event" then return router.route(request) end
+  request.sort = sort
+  requests.watch(request)
+  residents.serve_now(resident, request)
+end
+
+---The request of an event that has run, to use again. It would be most of an event's garbage.
+---@type skyloom.Request?
+local spare
+
+---Takes an event that nobody waits for. Blocks if its handler does.
+---@param key string
+---@param method string
+---@param arguments string
+---@param generation integer?
+---@param hops integer?
+function router.post(key, method, arguments, generation, hops)
+  local resident = find_free(key)
+  if not resident then
+    return router.route { key = key, method = method, arguments = arguments, generation = generation, hops = hops }
+  end
+  local request = spare or {}
+  request.key, request.method, request.arguments, request.generation = key, method, arguments, generation
+  spare, request.hops, request.sort, request.is_done = nil, hops, resident.definition.sorts[method], false
+  residents.serve_now(resident, request)
+  -- One with a deadline has been put on hold.
+  if not request.due then spare = request end
 end
 
 return router

@@ -8,6 +8,8 @@ local names = require "skyloom.private.entity.names"
 local outbox = require "skyloom.private.entity.outbox"
 local timers = require "skyloom.private.entity.timers"
 
+local encode, running_task, type = codec.encode, host.running_task, type
+
 local MAX_EFFECTS <const> = 65536
 local MAX_LETTER_BYTES <const> = 1 << 20
 local TEN_YEARS_MS <const> = 10 * 366 * 86400 * 1000
@@ -21,6 +23,12 @@ local TEN_YEARS_MS <const> = 10 * 366 * 86400 * 1000
 ---@field [string] any
 local Entity = {}
 
+local selves = {}
+
+---Set by the residents: queues a request, unless there is no room.
+---@type fun(resident: skyloom.Resident, request: skyloom.Request): boolean
+selves.offer = nil
+
 ---@param self skyloom.Entity
 ---@return skyloom.Resident? # nil once the stay is over
 ---@return skyloom.Turn? # nil outside a handler, as in a fork
@@ -28,7 +36,7 @@ local function whereabouts(self)
   local resident = type(self) == "table" and self["\0resident"] or error("call it with a colon", 3)
   if resident.self ~= self or resident.is_discarded then return nil, nil end
   local turn = resident.turn
-  if not turn or turn.task ~= host.running_task() then return resident, nil end
+  if not turn or turn.task ~= running_task() then return resident, nil end
   return resident, turn
 end
 
@@ -41,10 +49,6 @@ local function cause(self, effect, argument)
   if not turn then return resident and effect(resident, argument) end
   if turn.mode == "query" then error("a query can only read", 3) end
   local effects = turn.effects
-  if not effects then
-    turn.effects = { effect, argument }
-    return
-  end
   local count = #effects
   if count >= 2 * MAX_EFFECTS then error(("a handler may send and push %d times"):format(MAX_EFFECTS), 3) end
   effects[count + 1], effects[count + 2] = effect, argument
@@ -52,7 +56,7 @@ end
 
 ---@return string
 local function packed(...)
-  local bytes, problem = codec.encode("arguments", codec.MAX_MESSAGE_BYTES, ...)
+  local bytes, problem = encode("arguments", codec.MAX_MESSAGE_BYTES, ...)
   return bytes or error(problem, 3)
 end
 
@@ -93,7 +97,7 @@ function Entity:send(kind, id, method, ...)
     error(("its shard has %d commands that are not yet delivered"):format(outbox.MAX_LETTERS), 2)
   end
   if turn then
-    turn.letter_bytes = (turn.letter_bytes or 0) + #letter.arguments + #letter.key + #method
+    turn.letter_bytes = turn.letter_bytes + #letter.arguments + #letter.key + #method
     if turn.letter_bytes > MAX_LETTER_BYTES then error("a handler may send 1 MiB of commands", 2) end
   end
   cause(self, outbox.add, letter)
@@ -135,7 +139,7 @@ local function set_subscription(resident, wish)
   if subscriptions[wish.topic] then subscriptions[wish.topic]:cancel() end
   resident.subscriptions = subscriptions
   subscriptions[wish.topic] = wish.method and require("skyloom.pubsub").subscribe(wish.topic, function(...)
-    resident:offer { key = resident.key, method = wish.method, arguments = packed(...) }
+    selves.offer(resident, { key = resident.key, method = wish.method, arguments = packed(...) })
   end)
 end
 
@@ -231,7 +235,7 @@ local metatables = {}
 ---@param state table
 ---@param soft table?
 ---@return skyloom.Entity
-return function(resident, state, soft)
+function selves.new(resident, state, soft)
   local definition = resident.definition
   if not metatables[definition] then
     metatables[definition] = { __index = setmetatable(definition.class, { __index = Entity }) }
@@ -240,3 +244,5 @@ return function(resident, state, soft)
   local _, id = names.parse(resident.key)
   return setmetatable({ id = id, state = state, soft = soft, ["\0resident"] = resident }, metatables[definition])
 end
+
+return selves

@@ -5,6 +5,7 @@ local journal = require "skyloom.private.entity.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
 local operations = require "skyloom.private.entity.operations"
+local push_stream = require "skyloom.private.entity.push_stream"
 local requests = require "skyloom.private.entity.requests"
 local timers = require "skyloom.private.entity.timers"
 local turns = require "skyloom.private.entity.turns"
@@ -51,19 +52,15 @@ local function run(resident, request, schedule)
   local sort = definition.sorts[method]
   if not sort then return false, ("a %s has no method %s"):format(definition.kind, method), "refused" end
   local handler = definition.class[sort][method]
-  local ok, payload
   -- A scheduled command that newer code has made an event must still leave the schedule.
-  if sort == "event" and not schedule then
-    ok, payload = turns.run_event(resident, request, handler)
-  else
-    ok, payload = turns.run(resident, request, sort == "query" and "query" or "command", handler, schedule)
-  end
-  resident.failures = not ok and resident.failures + 1 or 0
+  local mode = (sort == "system" or sort == "event" and schedule) and "command" or sort
+  local ok, payload = turns.run(resident, request, mode --[[@as skyloom.TurnMode]], handler, schedule)
   if ok then
-    if resident.restarts then resident.restarts = nil end
+    if resident.setbacks then resident.setbacks = nil end
     return true, payload
   end
-  resident.last_failure = payload
+  local setbacks = resident.setbacks or { failures = 0, restarts = 0 }
+  resident.setbacks, setbacks.failures, setbacks.last_failure = setbacks, setbacks.failures + 1, payload
   return false, payload, "refused"
 end
 
@@ -116,15 +113,15 @@ end
 local own = {}
 
 ---Takes a link, a session's id, the attempt, and the client's stream and last push if it resumes. Gives the generation,
----the last command's sequence, and what `clients.catch_up` does; or false, a code and a reason.
+---the last command's sequence, and what `catch_up` does; or false, a code and a reason.
 own["@attach"] = function(resident, request)
   local link, session, attempt, stream, have = unpack(request.arguments)
   local outcome, refusal = clients.attach(resident, link, session, attempt, stream ~= nil)
   if refusal then return true, pack(false, outcome, refusal) end
   -- A repeat must not pass over what the first has pushed.
-  if not stream then stream, have = resident.pushes.stream, 0 end
+  if not stream then stream, have = resident.pushes.id, 0 end
   local books = resident.books
-  local reply = pack(books.generation, books.session.sequence, clients.catch_up(resident, stream, have))
+  local reply = pack(books.generation, books.session.sequence, push_stream.catch_up(resident.pushes, stream, have))
   if outcome ~= "repeated" then serving.hook(resident, "on_connect", nil, outcome == "resumed") end
   return true, reply
 end
@@ -150,8 +147,8 @@ end
 own["@sync"] = function(resident, request)
   local stream, have, seen = unpack(request.arguments)
   clients.hear(resident)
-  clients.acknowledge(resident, stream, seen)
-  return true, pack(clients.catch_up(resident, stream, have))
+  if seen and stream == resident.pushes.id then push_stream.forget(resident.pushes, seen) end
+  return true, pack(push_stream.catch_up(resident.pushes, stream, have))
 end
 
 ---Runs the earliest scheduled command, if its time has come.
@@ -180,10 +177,14 @@ function serving.serve(resident, request)
   request.stage = "running"
   if generation and generation ~= resident.books.generation then
     ok, payload, code = false, "a newer connection has replaced this one", "replaced"
+  elseif request.serial then
+    ok, payload, code = run_letter(resident, request)
+  elseif is_command and request.op then
+    ok, payload, code = run_operation(resident, request)
+  elseif is_command and request.sequence then
+    ok, payload, code = run_for_client(resident, request)
   else
-    local serve = request.serial and run_letter or is_command and (request.op and run_operation or request.sequence
-      and run_for_client) or own[request.method] or run
-    ok, payload, code = serve(resident, request)
+    ok, payload, code = (own[request.method] or run)(resident, request)
   end
   if resident.is_discarded then
     requests.give_up(request, "failed", resident.is_discarded)

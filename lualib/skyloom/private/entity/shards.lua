@@ -18,6 +18,10 @@ local shards = {}
 ---@type table<integer, skyloom.Shard>
 shards.open = {}
 
+---Those of all the open shards, by key.
+---@type table<string, skyloom.Resident>
+shards.residents = {}
+
 ---The tick until which no other node can have been given these shards.
 ---@type number
 shards.lease_until = 0

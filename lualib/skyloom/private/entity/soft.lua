@@ -65,18 +65,26 @@ local cache_soon = grouped(CACHE_TICKS, function(group)
   if rows[1] then cache.write(rows) end
 end)
 
+---@param row skyloom.Extra
+local function store_again(row)
+  local resident = shards.residents[row[1]]
+  if not resident then return end
+  resident.soft_stored = false
+  soft.touch(resident)
+end
+
 ---Adds the soft state to the next transaction, if it has changed.
 ---@param resident skyloom.Resident
 ---@return boolean added
 function soft.store(resident)
   local bytes = resident.definition.soft and encode(resident)
   if not bytes or bytes == resident.soft_stored then return false end
-  local row = { resident.key, shards.stamp(resident.shard), resident.definition.shape, bytes }
-  resident.soft_stored, resident.soft_cached = bytes, cache.is_on and bytes
-  journal.add_extra(resident.shard, "soft", row, #bytes, function()
-    resident.soft_stored = false
-    soft.touch(resident)
-  end)
+  local shard = resident.shard
+  resident.soft_stored, resident.soft_cached = bytes, cache.is_on and bytes or nil
+  journal.add_extra {
+    resident.key, shards.stamp(shard), resident.definition.shape, bytes,
+    table = "soft", shard = shard, bytes = #bytes, on_failure = store_again,
+  }
   return true
 end
 

@@ -15,17 +15,22 @@ local now, running_task = skynet.now, host.running_task
 
 ---A handler is ended once it has been blocked this long, and is past its deadline.
 local HUNG_TICKS <const> = 6000
+local WATCH_TICKS <const> = 100
 local MAX_ERROR_BYTES <const> = 4096
+
+---A hook is a command that need not commit if it changes nothing. An event has no results, and the state that it leaves
+---is checked only before the next turn of another mode.
+---@alias skyloom.TurnMode "command"|"hook"|"query"|"event"
 
 ---@class skyloom.Turn
 ---@field resident skyloom.Resident
 ---@field request skyloom.Request
----@field mode "command"|"hook"|"query"|"event" a hook is a command that need not commit if it changes nothing
+---@field mode skyloom.TurnMode
 ---@field task thread
 ---@field began integer
 ---@field await_commits fun(resident: skyloom.Resident): boolean
----@field effects any[]? pairs of a function and its second argument, after the resident
----@field letter_bytes integer? if it has sent commands
+---@field effects any[] pairs of a function and its second argument, after the resident
+---@field letter_bytes integer of the commands that it has sent
 ---@field schedule table<string, skyloom.Scheduled|false>?
 ---@field awaited string? the entity that it is calling
 
@@ -42,7 +47,7 @@ local function end_hung()
     end
   end
   is_watching = next(running) ~= nil
-  if is_watching then skynet.timeout(100, end_hung) end
+  if is_watching then skynet.timeout(WATCH_TICKS, end_hung) end
 end
 
 ---@param resident skyloom.Resident
@@ -124,79 +129,53 @@ local function apply(turn, state)
   local resident, effects = turn.resident, turn.effects
   if state and state ~= resident.saved then resident.saved, journal.unit(resident).has_row = state, true end
   if turn.schedule then timers.change(resident, turn.schedule) end
-  if turn.mode == "command" or turn.letter_bytes then journal.unit(resident) end
-  if not effects then return end
-  for at = 1, #effects, 2 do effects[at](resident, effects[at + 1]) end
-end
-
-local function watch()
-  is_watching = true
-  skynet.timeout(100, end_hung)
-end
-
----A finished event's turn, to use again. Events are most of a host's work, and its table was most of their garbage.
----@type skyloom.Turn?
-local spare
-
----As `run`, for an event: it has no results, and its state is checked only before the next command or query.
----@param resident skyloom.Resident
----@param request skyloom.Request
----@param handler function
----@return boolean ok
----@return string payload
-function turns.run_event(resident, request, handler)
-  if not is_watching then watch() end
-  local task = running_task() --[[@as thread]]
-  local turn = spare or { mode = "event", await_commits = journal.await, effects = {} }
-  spare, turn.resident, turn.request, turn.task, turn.began = nil, resident, request, task, now()
-  resident.turn, running[task] = turn, turn
-  local ok, problem = xpcall(invoke_silently, with_traceback, handler, resident.self, request.arguments)
-  resident.turn, running[task] = false, nil
-  if resident.is_discarded then return false, "the entity has been put away" end
-  soft.touch(resident)
-  resident.is_unchecked = true
-  if not ok then return false, problem end
-  if turn.letter_bytes then journal.unit(resident) end
-  local effects = turn.effects --[[@as any[] ]]
+  if turn.mode == "command" or turn.letter_bytes > 0 then journal.unit(resident) end
   for at = 1, #effects, 2 do
     effects[at](resident, effects[at + 1])
     effects[at], effects[at + 1] = nil, nil
   end
-  spare, turn.letter_bytes = turn, nil
-  return true, ""
 end
+
+---The last turn that went well, to use again: the collector's work grows with the residents for each byte of garbage.
+---@type skyloom.Turn?
+local spare
 
 ---Blocks if the handler does. The resident may have been discarded by the time that it returns.
 ---@param resident skyloom.Resident
 ---@param request skyloom.Request
----@param mode "command"|"hook"|"query"
+---@param mode skyloom.TurnMode
 ---@param handler function
 ---@param schedule? table<string, skyloom.Scheduled|false> changes to begin with
 ---@return boolean ok
 ---@return string payload the packed results, or the error
 function turns.run(resident, request, mode, handler, schedule)
-  turns.check_state(resident)
-  if not is_watching then watch() end
+  if mode ~= "event" then turns.check_state(resident) end
+  if not is_watching then
+    is_watching = true
+    skynet.timeout(WATCH_TICKS, end_hung)
+  end
   local task = running_task() --[[@as thread]]
-  local is_heard = request.respond and not request.serial
-  local turn = {
-    resident = resident, request = request, mode = mode, task = task, began = now(),
-    await_commits = journal.await, schedule = schedule, effects = nil,
-  }
-  resident.turn, running[task] = turn, turn
+  local turn = spare or { await_commits = journal.await, effects = {} }
+  turn.resident, turn.request, turn.mode, turn.schedule = resident, request, mode, schedule
+  turn.task, turn.began, turn.letter_bytes, turn.awaited = task, now(), 0, nil
+  spare, resident.turn, running[task] = nil, turn, turn
+  local is_heard = mode ~= "event" and request.respond and not request.serial
   local ok, payload = xpcall(is_heard and invoke or invoke_silently, is_heard and as_text or with_traceback,
     handler, resident.self, request.arguments)
   resident.turn, running[task] = false, nil
   if resident.is_discarded then return false, "the entity has been put away" end
-
-  local state, problem
-  if ok then state, problem = review(turn, payload) else problem = payload end
   if mode ~= "query" then soft.touch(resident) end
-  if problem then
-    restore(resident)
-    return false, problem
+
+  local state, problem = nil, not ok and payload
+  if mode == "event" then
+    resident.is_unchecked = true
+  else
+    if ok then state, problem = review(turn, payload) end
+    if problem then restore(resident) end
   end
+  if problem then return false, problem end
   apply(turn, state)
+  spare = turn
   return true, payload
 end
 

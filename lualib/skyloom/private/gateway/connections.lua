@@ -71,7 +71,7 @@ end
 function connections.open(id, peer, session)
   last_number = last_number + 1
   local connection = {
-    id = id, number = last_number, phase = "new", tls = session, peer = peer, buffer = false, pings = 0,
+    id = id, number = last_number, phase = "new", tls = session, peer = peer, pings = 0,
     decoder = peer.transport == "websocket" and codec.decoder(settings.max_message_bytes),
     allowance = settings.messages_per_s, refilled = skynet.now(), due = skynet.now() + settings.login_ticks + 1,
   }

@@ -91,7 +91,7 @@ function dialing.dial(address, ticks)
       error(problem, 0)
     end
   end
-  return setmetatable({ link = link, buffer = false, decoder = path ~= nil and codec.decoder(LIMIT) }, Line)
+  return setmetatable({ link = link, decoder = path ~= nil and codec.decoder(LIMIT) }, Line)
 end
 
 return dialing

@@ -9,7 +9,7 @@ local POOL <const> = true
 
 ---@class skyloom.Framing
 ---@field decoder userdata|false a WebSocket's
----@field buffer userdata|false TCP's, only while it has input that is not one whole message
+---@field buffer userdata? TCP's, only while it has input that is not one whole message
 ---@field size integer? of the TCP message whose length has been read
 
 local framing = { TEXT = TEXT, CLOSE = 8, PING = 9, PONG = 10 }
@@ -36,7 +36,7 @@ function framing.next(self, limit, bytes)
   if not size then
     local header, unread = driver.pop(buffer, POOL, 4)
     if not header then
-      self.buffer = unread > 0 and buffer
+      self.buffer = unread > 0 and buffer or nil
       return nil
     end
     size = unpack(">I4", header)
