@@ -51,6 +51,14 @@ local function check_radius(radius, least)
   end
 end
 
+---What the grid knows a member by. Most ids stand for themselves, which spares each result a look-up in `ids`.
+---@param id skyloom.AoiId
+---@param slot integer
+---@return integer
+local function label(id, slot)
+  return number_type(id) and id >= 0 and id --[[@as integer]] or -slot
+end
+
 ---Puts `id` on the map, or moves it.
 ---@param id skyloom.AoiId
 ---@param x number
@@ -68,7 +76,7 @@ function Map:place(id, x, y)
   end
   local from_x, from_y = xs[slot], ys[slot]
   xs[slot], ys[slot] = x, y
-  return step(self.grid, self.ids, slot, from_x, from_y, x, y)
+  return step(self.grid, self.ids, label(id, slot), from_x, from_y, x, y)
 end
 
 ---Takes `id` off the map, if it is there.
@@ -78,7 +86,7 @@ function Map:remove(id)
   check_id(id)
   local slot = self.slots[id]
   if not slot then return {} end
-  local _, _, left = step(self.grid, self.ids, slot, self.xs[slot], self.ys[slot])
+  local _, _, left = step(self.grid, self.ids, label(id, slot), self.xs[slot], self.ys[slot])
   self.slots[id], self.ids[slot], self.xs[slot], self.ys[slot], self.count = nil, nil, nil, nil, self.count - 1
   table.insert(self.free_slots, slot)
   return left
@@ -89,7 +97,7 @@ end
 function Map:view(id)
   check_id(id)
   local slot = self.slots[id]
-  return slot and near(self.grid, self.ids, self.xs[slot], self.ys[slot], self.radius, slot) or {}
+  return slot and near(self.grid, self.ids, self.xs[slot], self.ys[slot], self.radius, label(id, slot)) or {}
 end
 
 ---@param x number

@@ -1,5 +1,5 @@
 ---@meta skyloom.private.aoi
--- The native half of `skyloom.aoi`. It knows members by slot numbers, and looks those up in `ids` for its results.
+-- The native half of `skyloom.aoi`. It knows members by labels: one from 0 is an id, and -n stands for `ids[n]`.
 
 local native = {}
 
@@ -10,7 +10,7 @@ function native.grid(radius) end
 ---Adds a member (no `from`), removes it (no `to`) or moves it.
 ---@param grid userdata
 ---@param ids table<integer, skyloom.AoiId>
----@param slot integer
+---@param label integer
 ---@param from_x number?
 ---@param from_y number?
 ---@param to_x number?
@@ -18,14 +18,14 @@ function native.grid(radius) end
 ---@return skyloom.AoiId[] entered
 ---@return skyloom.AoiId[] moved
 ---@return skyloom.AoiId[] left
-function native.step(grid, ids, slot, from_x, from_y, to_x, to_y) end
+function native.step(grid, ids, label, from_x, from_y, to_x, to_y) end
 
 ---@param grid userdata
 ---@param ids table<integer, skyloom.AoiId>
 ---@param x number
 ---@param y number
 ---@param radius number
----@param except? integer a slot
+---@param except? integer a label
 ---@return skyloom.AoiId[]
 function native.near(grid, ids, x, y, radius, except) end
 

@@ -1,6 +1,7 @@
 //! Points in square cells that are one view radius wide. Only the cells that hold something exist.
 
 use std::collections::HashMap;
+use std::hint::black_box;
 use std::ops::RangeInclusive;
 
 /// Both are finite.
@@ -20,21 +21,30 @@ impl Point {
 }
 
 /// What a step does to the view between the mover and somebody else.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Event {
+    /// They are out of view at both ends.
+    None,
     Enter,
     Move,
     Leave,
 }
 
+/// What a member is known by.
+pub type Label = i64;
+
 struct Member {
-    slot: u32,
+    label: Label,
     at: Point,
 }
 
 type Cell = (i64, i64);
 
+/// Those that a view touches.
+const USUAL_CELLS: usize = 9;
+
 /// A rectangle of cells.
+#[derive(PartialEq)]
 struct Area {
     columns: RangeInclusive<i64>,
     rows: RangeInclusive<i64>,
@@ -59,44 +69,44 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Adds a member (no `from`), removes it (no `to`) or moves it, and reports everybody who is in view at either end.
-    pub fn step(&mut self, slot: u32, from: Option<Point>, to: Option<Point>, mut report: impl FnMut(Event, u32)) {
-        let sees = |end: Option<Point>, member: &Member| end.is_some_and(|end| end.is_within(self.radius, member.at));
-        let mut classify = |member: &Member| match (sees(from, member), sees(to, member)) {
-            _ if member.slot == slot => {}
-            (false, true) => report(Event::Enter, member.slot),
-            (true, true) => report(Event::Move, member.slot),
-            (true, false) => report(Event::Leave, member.slot),
-            (false, false) => {}
+    /// Adds a member (no `from`), removes it (no `to`) or moves it, and reports everybody who is near either end.
+    pub fn step(&mut self, label: Label, from: Option<Point>, to: Option<Point>, mut report: impl FnMut(Event, Label)) {
+        // A table, since no branch on who is in view can be predicted.
+        const EVENTS: [[Event; 2]; 2] = [[Event::None, Event::Enter], [Event::Leave, Event::Move]];
+        let sees = |end: Option<Point>, at| usize::from(end.is_some_and(|end| end.is_within(self.radius, at)));
+        let mut classify = |member: &Member| {
+            if member.label != label {
+                report(EVENTS[sees(from, member.at)][sees(to, member.at)], member.label);
+            }
         };
         let [before, after] = [from, to].map(|end| end.map(|end| self.area(end, self.radius)));
         if let Some(after) = &after {
             self.scan(after, None, &mut classify);
         }
-        if let Some(before) = &before {
-            self.scan(before, after.as_ref(), &mut classify);
+        if let Some(before) = before.filter(|before| after.as_ref() != Some(before)) {
+            self.scan(&before, after.as_ref(), &mut classify);
         }
         // It is added first, so that a lone member's cell is not freed and made again at each step.
         if let Some(at) = to {
-            self.cells.entry(self.cell(at)).or_default().push(Member { slot, at });
+            self.cells.entry(self.cell(at)).or_default().push(Member { label, at });
         }
         if let Some(from) = from {
-            self.remove_oldest(slot, self.cell(from));
+            self.remove_oldest(label, self.cell(from));
         }
     }
 
     /// Reports everybody within `radius` of `centre`.
-    pub fn near(&self, centre: Point, radius: f64, except: Option<u32>, mut report: impl FnMut(u32)) {
+    pub fn near(&self, centre: Point, radius: f64, except: Option<Label>, mut report: impl FnMut(Label)) {
         self.scan(&self.area(centre, radius), None, &mut |member| {
-            if centre.is_within(radius, member.at) && Some(member.slot) != except {
-                report(member.slot);
+            if centre.is_within(radius, member.at) && Some(member.label) != except {
+                report(member.label);
             }
         });
     }
 
-    fn remove_oldest(&mut self, slot: u32, cell: Cell) {
+    fn remove_oldest(&mut self, label: Label, cell: Cell) {
         let Some(members) = self.cells.get_mut(&cell) else { return };
-        let Some(index) = members.iter().position(|member| member.slot == slot) else { return };
+        let Some(index) = members.iter().position(|member| member.label == label) else { return };
         members.swap_remove(index);
         if members.is_empty() {
             self.cells.remove(&cell);
@@ -112,7 +122,13 @@ impl Grid {
             return occupied.flat_map(|(_, members)| members).for_each(visit);
         }
         let cells = area.columns.clone().flat_map(|column| area.rows.clone().map(move |row| (column, row)));
-        cells.filter(|&cell| is_new(cell)).filter_map(|cell| self.cells.get(&cell)).flatten().for_each(visit);
+        let mut occupied = Vec::with_capacity(USUAL_CELLS);
+        cells.filter(|&cell| is_new(cell)).for_each(|cell| occupied.extend(self.cells.get(&cell)));
+        // A large map is not in the processor's cache. This loop is short enough to wait for all its reads at once.
+        for members in &occupied {
+            members.iter().step_by(2).for_each(|member| _ = black_box(member.label));
+        }
+        occupied.into_iter().flatten().for_each(visit);
     }
 
     fn area(&self, centre: Point, radius: f64) -> Area {
@@ -151,14 +167,14 @@ mod tests {
     #[test]
     fn a_view_examines_only_its_neighbourhood_and_empty_cells_are_freed() {
         for (spacing, neighbours) in [(10.0, 9), (-1e30, 1), (1e300, 1)] {
-            let point = |slot: u32| Point {
-                x: (f64::from(slot % 100) + 0.5) * spacing,
-                y: (f64::from(slot / 100) + 0.5) * spacing,
+            let point = |label: Label| Point {
+                x: ((label % 100) as f64 + 0.5) * spacing,
+                y: ((label / 100) as f64 + 0.5) * spacing,
             };
             let mut grid = Grid { radius: 10.0, ..Grid::default() };
-            (0..10_000).for_each(|slot| grid.step(slot, None, Some(point(slot)), |_, _| {}));
+            (0..10_000).for_each(|label| grid.step(label, None, Some(point(label)), |_, _| {}));
             assert_eq!(examined(&grid, point(5050)), neighbours);
-            (0..10_000).for_each(|slot| grid.step(slot, Some(point(slot)), None, |_, _| {}));
+            (0..10_000).for_each(|label| grid.step(label, Some(point(label)), None, |_, _| {}));
             assert_eq!(grid.cells.capacity(), 0);
         }
     }
