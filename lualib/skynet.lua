@@ -244,7 +244,7 @@ end
 ---@param which thread|string a coroutine, or a pattern for its `tostring`
 ---@return thread? killed
 function skynet.killthread(which)
-  return require("skyloom.private.tasks").kill(which)
+  return require("skyloom.private.debug.tasks").kill(which)
 end
 
 ---- Inspection ----
@@ -276,18 +276,18 @@ end
 ---a session or "init": that one's traceback; a coroutine: its session
 ---@return any
 function skynet.task(which)
-  return require("skyloom.private.tasks").describe(which)
+  return require("skyloom.private.debug.tasks").describe(which)
 end
 
 ---@return table<string, string> # the distinct tracebacks of the blocked coroutines, by count and sessions
 function skynet.uniqtask()
-  return require("skyloom.private.tasks").grouped()
+  return require("skyloom.private.debug.tasks").grouped()
 end
 
 ---Makes `task` show where each timer was set.
 ---@param on boolean
 function skynet.trace_timeout(on)
-  require("skyloom.private.tasks").trace_timeouts(on)
+  require("skyloom.private.debug.tasks").trace_timeouts(on)
 end
 
 ---Starts tracing this coroutine. Its tag follows its calls, and each step is logged.
@@ -319,7 +319,7 @@ skynet.register_protocol { name = "response", id = skynet.PTYPE_RESPONSE }
 skynet.register_protocol { name = "error", id = skynet.PTYPE_ERROR }
 skynet.register_protocol {
   name = "debug", id = skynet.PTYPE_DEBUG, pack = core.pack, unpack = core.unpack,
-  dispatch = function(_, _, ...) return require("skyloom.private.debug_protocol").handle(...) end,
+  dispatch = function(_, _, ...) return require("skyloom.private.debug.protocol").handle(...) end,
 }
 
 return skynet

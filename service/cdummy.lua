@@ -45,4 +45,4 @@ function commands.CONNECT(id)
   if not is_this_node(id) then require "skyloom.private.not_offered" "harbor" end
 end
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

@@ -150,10 +150,4 @@ function commands.listen(where, number, max_clients)
   port.open(nodes[where] or error(("cluster node %s %s"):format(where, problem), 0), nil, max_clients, serve)
 end
 
-skynet.start(function()
-  commands.reload()
-  skynet.dispatch("lua", function(_, _, name, ...)
-    local command = commands[name] or error("clusterd has no command " .. tostring(name), 0)
-    skynet.retpack(command(...))
-  end)
-end)
+require("skyloom.private.commands").serve(commands, commands.reload)

@@ -87,4 +87,4 @@ function commands.WAIT(...)
   table.insert(watch.responders, skynet.response())
 end
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

@@ -5,6 +5,7 @@ local driver = require "skynet.socketdriver"
 local host = require "skyloom.private.host"
 local gateserver = require "snax.gateserver"
 local netpack = require "skynet.netpack"
+local refuse_command = require("skyloom.private.commands").refuse
 
 local PTYPE_CLIENT <const> = 3
 ---A connection is not read while this many messages wait for the service that gets its packets.
@@ -93,6 +94,6 @@ gateserver.start {
   end,
   warning = function(id, kib) report("warning", id, kib) end,
   command = function(name, ...)
-    return (commands[name] or error(("unknown command %s"):format(name), 0))(...)
+    return (commands[name] or refuse_command(name))(...)
   end,
 }

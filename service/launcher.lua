@@ -14,7 +14,7 @@ local launches = {}
 ---@type table<integer, table<integer, integer>> the services that end with each parent, by its keys for them
 local children = {}
 
-local count, note_count = 0, require "skyloom.private.ebb"()
+local count, note_count = 0, require("skyloom.private.collector").on_halving()
 
 local commands = {}
 
@@ -183,4 +183,4 @@ function commands.KILL(address)
   return { [key] = line or "not a service of the launcher's" }
 end
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

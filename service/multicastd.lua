@@ -59,4 +59,4 @@ skynet.info_func(function()
   return totals
 end)
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

@@ -48,4 +48,4 @@ end
 
 skynet.register ".service"
 skynet.register "SERVICE"
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

@@ -43,4 +43,4 @@ function commands.close(name)
   return address ~= nil
 end
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

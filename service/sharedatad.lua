@@ -3,7 +3,7 @@ local skynet = require "skynet"
 local frozen = require "skyloom.private.frozen"
 local host = require "skyloom.private.host"
 local build = require "skyloom.private.shared.build"
-local path = require "skyloom.private.path"
+local key_path = require "skyloom.private.key_path"
 
 ---After a version of this size, what it took to build it goes back to the system at once.
 local LARGE <const> = 1 << 20
@@ -48,7 +48,7 @@ local function publish(kind, name, expected, root)
   entry = entry or { id = last_id, size = 0, readers = {}, until_pruning = 64 }
   local size, holder, key, what = frozen.publish(entry.id, root, kind ~= "sharetable")
   if not size then
-    local place = path.find(root, holder, key)
+    local place = key_path.find(root, holder, key)
     error(("cannot share %s%s"):format(what, place == "" and "" or ", at " .. place), 0)
   end
   announce(entry)
@@ -116,4 +116,4 @@ end)
 
 -- So that edits are seen, and the strings of data files are not kept for good.
 skynet.cache.mode "OFF"
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

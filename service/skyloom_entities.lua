@@ -6,7 +6,7 @@ local fail_node = require("skyloom.private.host").fail_node
 local holdings = require "skyloom.private.entity.holdings"
 local log = require "skyloom.private.entity.log"
 local settings = require "skyloom.private.entity.settings"
-local stopping = require "skyloom.private.stopping"
+local stop_hooks = require "skyloom.private.stop.hooks"
 
 local QUIESCE_TICKS <const> = 300
 
@@ -112,9 +112,9 @@ local function start()
   end
   ownership.start(store_id)
   if settings.readiness then serve_readiness(settings.readiness) end
-  stopping.add(stopping.CLIENTS, function() is_stopping = true end)
-  stopping.add(stopping.ENTITIES, function() ownership.leave(quiesce) end)
+  stop_hooks.add(stop_hooks.CLIENTS, function() is_stopping = true end)
+  stop_hooks.add(stop_hooks.ENTITIES, function() ownership.leave(quiesce) end)
 end
 
 skynet.info_func(commands.status)
-require "skyloom.private.serve"(commands, start)
+require("skyloom.private.commands").serve(commands, start)

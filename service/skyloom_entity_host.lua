@@ -5,6 +5,7 @@ local cache = require "skyloom.private.entity.cache"
 local collector = require "skyloom.private.collector"
 local definitions = require "skyloom.private.entity.definitions"
 local handover = require "skyloom.private.entity.handover"
+local host = require "skyloom.private.host"
 local names = require "skyloom.private.entity.names"
 local requests = require "skyloom.private.entity.requests"
 local residents = require "skyloom.private.entity.residents"
@@ -95,6 +96,8 @@ end
 function orders.count()
   return residents.count, requests.unanswered
 end
+
+function host.plan_reload(...) return require "skyloom.private.entity.reloading"(...) end
 
 skynet.info_func(function() return { resident = residents.count, unanswered = requests.unanswered } end)
 

@@ -15,4 +15,4 @@ function commands.prepare(shapes)
   return nil, result
 end
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

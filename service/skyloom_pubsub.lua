@@ -1,8 +1,9 @@
 -- Routes publications: one copy to each service that subscribes, and one to the same service on each other node.
 local skynet = require "skynet"
 local cluster = require "skynet.cluster"
-local peers = require "skyloom.private.peers"
+local peers = require "skyloom.private.pubsub.peers"
 local flow = require "skyloom.private.pubsub.flow"
+local refuse_command = require("skyloom.private.commands").refuse
 
 local HUB <const> = ".skyloom_pubsub"
 
@@ -122,7 +123,7 @@ end)
 
 -- Nobody waits for this service's start, so it must be ready as soon as its main chunk ends.
 skynet.dispatch("lua", function(_, source, name, ...)
-  local command = commands[name] or error(("unknown command %s"):format(name), 0)
+  local command = commands[name] or refuse_command(name)
   command(source, ...)
 end)
 skynet.start(function() skynet.send(".launcher", "lua", "ENLIST", "snlua skyloom_pubsub") end)

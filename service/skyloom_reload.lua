@@ -4,7 +4,7 @@ local skynet = require "skynet"
 local host = require "skyloom.private.host"
 local native = require "skyloom.private.reload.native"
 local resolve = require "skyloom.private.reload.targets"
-local within = require "skyloom.private.within"
+local within = require "skyloom.private.time.within"
 
 ---Few services work on a reload at once, so that the game's messages do not queue behind thousands.
 local WINDOW <const> = 8
@@ -213,4 +213,4 @@ function commands.reload(ticks, ...)
   end, ...)
 end
 
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

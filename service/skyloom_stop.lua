@@ -2,7 +2,7 @@
 local skynet = require "skynet.manager"
 local host = require "skyloom.private.host"
 
-local limit_ms = math.tointeger(tonumber(skynet.getenv "stop_ms" or 30000))
+local limit_ticks = require("skyloom.private.stop.hooks").limit_ticks()
 
 ---@type table<integer, true>[] the services of each stage
 local stages = { {}, {}, {} }
@@ -28,7 +28,7 @@ end
 
 ---Blocks. A stage may take half of the time that is left, and the last all of it, so that none is starved.
 function commands.stop()
-  local deadline = skynet.now() + limit_ms // 10
+  local deadline = skynet.now() + limit_ticks
   for stage, services in ipairs(stages) do
     local calls, late = skynet.request(), {}
     for service in pairs(services) do
@@ -45,4 +45,4 @@ function commands.stop()
 end
 
 skynet.register ".skyloom_stop"
-require "skyloom.private.serve"(commands)
+require("skyloom.private.commands").serve(commands)

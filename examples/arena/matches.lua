@@ -1,6 +1,7 @@
 -- The rooms that are playing, and the replays of those that have ended.
 local json = require "skyloom.json"
 local lockstep = require "skyloom.lockstep"
+local log = require "skyloom.log"
 local rules = require "game.rules"
 local skynet = require "skynet"
 
@@ -17,12 +18,15 @@ local ended = {}
 
 local matches = {}
 
+---Blocks.
 ---@param plan arena.Plan
 ---@param path string
 ---@param winner string?
 local function keep_replay(plan, path, winner)
   table.insert(ended, 1, { id = plan.id, names = plan.names, ships = plan.ships, winner = winner, path = path })
-  if #ended > MAX_REPLAYS then os.remove(table.remove(ended).path) end
+  if #ended <= MAX_REPLAYS then return end
+  local _, problem = lockstep.remove_replay(table.remove(ended).path)
+  if problem then log.warn(problem) end
 end
 
 ---Blocks, and raises if the replay cannot be created.

@@ -22,6 +22,6 @@ skynet.start(function()
   skynet.error("By a proxy, blue has", skynet.call(vault, "lua", "deposit", "blue", 5))
 
   skynet.error("An overdraft:", select(2, pcall(cluster.call, "bank", "@vault", "deposit", "blue", -8)))
-  skynet.error("An audit:", select(2, pcall(cluster.call_within, 20, "bank", "@vault", "audit")))
+  skynet.error("An audit:", select(2, pcall(cluster.call_within, 200, "bank", "@vault", "audit")))
   skynet.abort()
 end)

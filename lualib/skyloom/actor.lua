@@ -1,11 +1,11 @@
 -- A service from a table of commands. See docs/actors.md.
 local skynet = require "skynet"
+local actor_stop = require "skyloom.private.stop.actor"
+local commands = require "skyloom.private.commands"
 local host = require "skyloom.private.host"
 local options = require "skyloom.private.options"
-local orderly = require "skyloom.private.orderly"
-local timer = require "skyloom.timer"
 
-local context, retpack = skynet.context, skynet.retpack
+local admit, reply = actor_stop.admit, commands.reply
 
 local actor = {}
 
@@ -16,11 +16,6 @@ local actor = {}
 
 local is_actor = false
 
-local function reply(...)
-  local session = context()
-  if session and session ~= 0 then retpack(...) end
-end
-
 ---Makes this service an actor. It is called once, from the main chunk.
 ---@param definition skyloom.ActorOptions
 ---@param ... any for `start`
@@ -30,17 +25,14 @@ function actor.start(definition, ...)
   is_actor = true
   skynet.dispatch("lua", function(_, _, name, ...)
     local command = definition.commands and definition.commands[name]
-    if type(command) ~= "function" then
-      -- The name may be a player's, and the error is logged.
-      error(('unknown command "%s"'):format(tostring(name):sub(1, 100):gsub("[^ -~]", "?")), 0)
-    end
-    local _ <close> = orderly.admit()
+    if type(command) ~= "function" then return commands.refuse(name) end
+    local _ <close> = admit()
     reply(command(...))
   end)
   local arguments = table.pack(...)
   skynet.start(function()
     if definition.start then definition.start(table.unpack(arguments, 1, arguments.n)) end
-    orderly.open(definition)
+    actor_stop.open(definition)
   end)
 end
 
@@ -60,14 +52,14 @@ function actor.send(address, name, ...)
   return skynet.send(address, "lua", name, ...) ~= nil
 end
 
----As `call`, but it raises after `ms`. Blocks. The command may still run, and its reply is then dropped.
+---As `call`, but it raises "timeout" after `ms`. Blocks. The command may still run, and its reply is then dropped.
 ---@param ms integer
 ---@param address skynet.Address
 ---@param name string
 ---@return any ...
 function actor.call_within(ms, address, name, ...)
   local token, outcome = {}, nil
-  local _ <close> = timer.after(ms, skynet.wakeup, token)
+  local _ <close> = require("skyloom.timer").after(ms, skynet.wakeup, token)
   local session, callee = host.begin_call(address, "lua", name, ...)
   if not session then error("call to invalid address " .. skynet.address(address), 2) end
   local waiter = skynet.fork(function()
@@ -77,7 +69,7 @@ function actor.call_within(ms, address, name, ...)
   skynet.wait(token)
   if not outcome then
     host.kill_task(waiter)
-    error(("call timed out: %s gave no reply to %s in %d ms"):format(skynet.address(address), name, ms), 2)
+    error(("timeout: no reply in %d ms from %s, to %s"):format(ms, skynet.address(address), name), 2)
   end
   if not outcome[1] then error(outcome[2], 0) end
   return table.unpack(outcome, 2, outcome.n)
@@ -93,14 +85,11 @@ function actor.stop(address)
   if is_named then address = skynet.localname(address --[[@as string]]) or address end
   if address == nil or address == skynet.self() then
     options.expect("actor", is_actor, "this service is not an actor")
-    skynet.fork(orderly.stop)
+    skynet.fork(actor_stop.stop)
     return true
   end
-  local ok, problem = pcall(skynet.call, address, "debug", "STOP_ACTOR")
-  if not ok then
-    local is_stranger = problem:find "unknown debug request STOP_ACTOR"
-    error(is_stranger and skynet.address(address) .. " is not an actor, or is still starting" or problem, 2)
-  end
+  local was_actor, problem = skynet.call(address, "debug", "STOP_ACTOR")
+  if not was_actor then error(skynet.address(address) .. " is not an actor, or is still starting", 2) end
   pcall(skynet.call, address, "debug", "LINK")
   return not problem, problem
 end

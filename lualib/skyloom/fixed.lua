@@ -1,6 +1,6 @@
 -- Q48.16 numbers in plain integers, bit for bit as `skyloom_netcode::fixed`. Plain Lua 5.4; nothing here blocks.
 -- Add, subtract, negate and compare them with Lua's operators. docs/determinism.md has the error bounds.
-local keys = require "skyloom.private.kit.keys"
+local keys = require "skyloom.private.determinism.keys"
 
 local ult = math.ult
 

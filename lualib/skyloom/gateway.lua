@@ -7,7 +7,7 @@ local input = require "skyloom.private.gateway.input"
 local listeners = require "skyloom.private.ports.listeners"
 local pushes = require "skyloom.private.gateway.pushes"
 local settings = require "skyloom.private.gateway.settings"
-local stopping = require "skyloom.private.stopping"
+local stop_hooks = require "skyloom.private.stop.hooks"
 local values = require "skyloom.private.gateway.values"
 
 local TROUBLE_POLL_TICKS <const> = 20
@@ -82,7 +82,7 @@ function gateway.start(options)
   intercept_notices()
   input.intercept()
   skynet.register(settings.name)
-  stopping.add(stopping.CLIENTS, function() stop(opened) end)
+  stop_hooks.add(stop_hooks.CLIENTS, function() stop(opened) end)
   skynet.fork(watch_for_trouble)
   listeners.start(opened, {
     settings = settings, census = connections.census, open = connections.open, take = input.take,

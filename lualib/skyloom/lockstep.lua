@@ -5,12 +5,13 @@ local collector = require "skyloom.private.collector"
 local core = require "skyloom.private.lockstep.core"
 local datagrams = require "skyloom.private.lockstep.datagrams"
 local listeners = require "skyloom.private.ports.listeners"
-local Match = require "skyloom.private.lockstep.match"
+local Match = require "skyloom.private.lockstep.hosted_match"
 local options = require "skyloom.private.options"
 local port_settings = require "skyloom.private.ports.settings"
+local Recording = require "skyloom.private.lockstep.recording"
 local room_settings = require "skyloom.private.lockstep.settings"
 local sockets = require "skyloom.private.lockstep.sockets"
-local stopping = require "skyloom.private.stopping"
+local stop_hooks = require "skyloom.private.stop.hooks"
 
 local STOPPING <const> = "the server is stopping"
 ---How long a stop waits for clients to run the last frames, and then for the last datagrams to arrive.
@@ -142,7 +143,7 @@ local function open(settings)
     ports.udp_port = port
   end
   collector.keep_pauses_short()
-  stopping.add(stopping.CLIENTS, function() stop(opened) end)
+  stop_hooks.add(stop_hooks.CLIENTS, function() stop(opened) end)
   sockets.start(opened, settings)
   return ports
 end
@@ -174,6 +175,17 @@ function lockstep.room(given)
   rooms_opening = rooms_opening + 1
   local _ <close> = setmetatable({}, { __close = function() rooms_opening = rooms_opening - 1 end })
   return setmetatable({ match = Match.open(settings) }, Room)
+end
+
+---Deletes a replay's file. Blocks, but unlike `os.remove` it holds no worker while the disk does that.
+---@param path string
+---@return true? removed
+---@return string? problem
+function lockstep.remove_replay(path)
+  options.expect("lockstep", type(path) == "string", "a replay's path is a string, not %s", path)
+  local problem = Recording.remove(path)
+  if problem then return nil, problem end
+  return true
 end
 
 return lockstep

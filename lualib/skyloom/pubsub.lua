@@ -45,7 +45,7 @@ end
 ---Messages come by the debug protocol, which leaves "lua" to the game. Blocks if a callback does.
 ---@param name string
 ---@param payload string
-require("skyloom.private.debug_protocol").builtin.PUBLISHED = function(name, payload)
+require("skyloom.private.debug.protocol").builtin.PUBLISHED = function(name, payload)
   unacknowledged_bytes = unacknowledged_bytes + flow.cost(name, payload)
   if unacknowledged_bytes >= flow.BATCH_BYTES then
     local _, sender = skynet.context()

@@ -1,9 +1,9 @@
 -- Reads and plays replay files. Plain Lua 5.4; nothing here blocks.
-local blocks = require "skyloom.private.netcode.blocks"
-local bytes = require "skyloom.private.netcode.bytes"
-local frames = require "skyloom.private.netcode.frames"
-local Playback = require "skyloom.private.netcode.playback"
-local start = require "skyloom.private.netcode.start"
+local blocks = require "skyloom.private.lockstep_client.blocks"
+local bytes = require "skyloom.private.lockstep_client.bytes"
+local frames = require "skyloom.private.lockstep_client.frames"
+local Playback = require "skyloom.private.lockstep_client.playback"
+local start = require "skyloom.private.lockstep_client.start"
 
 local MAGIC <const>, FORMAT <const> = "SKYLOOMR", 1
 local START <const>, FRAMES <const>, HASHES <const>, KEYFRAME <const>, DESYNC <const>, END <const> = 1, 2, 3, 4, 5, 6

@@ -1,5 +1,5 @@
 -- PCG32 (XSH-RR), bit for bit as `skyloom_netcode::rng`. It is not for secrets. Plain Lua 5.4; nothing here blocks.
-local keys = require "skyloom.private.kit.keys"
+local keys = require "skyloom.private.determinism.keys"
 
 local math_type, ult = math.type, math.ult
 

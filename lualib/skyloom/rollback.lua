@@ -193,7 +193,7 @@ end
 ---@param options skyloom.RollbackMatchOptions
 ---@return skyloom.RollbackMatch
 function rollback.match(options)
-  return require("skyloom.private.netcode.prediction").open(options)
+  return require("skyloom.private.lockstep_client.prediction").open(options)
 end
 
 ---Plays a match with no room, and after each frame goes back and runs the last ones again.
@@ -202,7 +202,7 @@ end
 ---@return boolean ok
 ---@return skyloom.SyncMismatch? first
 function rollback.sync_test(simulation, options)
-  local mismatch = require("skyloom.private.netcode.sync_test")(simulation, options)
+  local mismatch = require("skyloom.private.lockstep_client.sync_test")(simulation, options)
   return not mismatch, mismatch
 end
 

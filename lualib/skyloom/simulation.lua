@@ -1,8 +1,8 @@
 -- Runs a game's rules in a sandbox in which non-determinism is hard to write. Plain Lua 5.4 with its `debug` library.
 -- Only `simulation.load` can block, and only if its `read` does.
-local keys = require "skyloom.private.kit.keys"
-local readonly = require "skyloom.private.kit.readonly"
-local Sandbox = require "skyloom.private.kit.sandbox"
+local keys = require "skyloom.private.determinism.keys"
+local readonly = require "skyloom.private.determinism.readonly"
+local Sandbox = require "skyloom.private.determinism.sandbox"
 local states = require "skyloom.state"
 
 local math_type = math.type

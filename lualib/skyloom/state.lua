@@ -1,7 +1,7 @@
 -- Encodes, hashes, copies and compares the state of a simulation. Plain Lua 5.4; nothing here blocks.
-local encoding = require "skyloom.private.kit.encoding"
-local keys = require "skyloom.private.kit.keys"
-local xxh64 = require "skyloom.private.kit.xxh64"
+local encoding = require "skyloom.private.determinism.encoding"
+local keys = require "skyloom.private.determinism.keys"
+local xxh64 = require "skyloom.private.determinism.xxh64"
 
 local getmetatable, math_type, next, type = getmetatable, math.type, next, type
 

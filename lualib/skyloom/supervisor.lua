@@ -1,6 +1,6 @@
 -- Keeps services running. The service that starts a group is its supervisor, and the children end with it.
 local skynet = require "skynet"
-local Life = require "skyloom.private.supervised"
+local Life = require "skyloom.private.child_life"
 
 ---@class skyloom.Child
 ---@field [integer] string|number the arguments of `skynet.newservice`

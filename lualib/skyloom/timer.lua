@@ -1,6 +1,6 @@
 -- Timers in milliseconds, which can repeat and be cancelled. See docs/timers.md.
 local host = require "skyloom.private.host"
-local schedule = require "skyloom.private.schedule"
+local schedule = require "skyloom.private.time.schedule"
 
 local now_ms = host.now_ms
 

@@ -90,15 +90,15 @@ function cluster.call(node, address, ...)
   return skynet.call(get_sender(node), "lua", address, nil, ...)
 end
 
----Blocks. As `call`, but raises "timeout" after `ticks`. The other node may still serve the request.
----@param ticks number
+---Blocks. As `call`, but raises "timeout" after `ms`. The other node may still serve the request.
+---@param ms number
 ---@param node string
 ---@param address skynet.RemoteAddress
 ---@return any ...
-function cluster.call_within(ticks, node, address, ...)
-  if type(ticks) ~= "number" or ticks ~= ticks then error("a time limit is a number of ticks", 2) end
+function cluster.call_within(ms, node, address, ...)
+  if type(ms) ~= "number" or ms ~= ms then error("a time limit is a number of milliseconds", 2) end
   address = target(node, address)
-  return skynet.call(get_sender(node), "lua", address, math.ceil(math.max(0, math.min(ticks, 1 << 40))), ...)
+  return skynet.call(get_sender(node), "lua", address, math.ceil(math.max(0, math.min(ms / 10, 1 << 40))), ...)
 end
 
 ---Sends without waiting, in order with this service's calls. It is lost if the node cannot be reached.

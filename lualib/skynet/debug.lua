@@ -1,5 +1,5 @@
 -- A service's own additions to the debug protocol.
-local protocol = require "skyloom.private.debug_protocol"
+local protocol = require "skyloom.private.debug.protocol"
 
 local debugging = {}
 

@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local driver = require "skynet.socketdriver"
 local netpack = require "skynet.netpack"
+local refuse_command = require("skyloom.private.commands").refuse
 
 ---@class snax.GateHandlers each runs in a coroutine, and may block
 ---@field connect fun(id: integer, address: string)
@@ -53,7 +54,7 @@ function gateserver.start(handlers)
   local queue, options, opener
   ---The connections that count against `maxclient`.
   local counted, count = {}, 0
-  local events, requests, note_count = {}, {}, require "skyloom.private.ebb"()
+  local events, requests, note_count = {}, {}, require("skyloom.private.collector").on_halving()
 
   ---@param id integer
   local function uncount(id)
@@ -136,7 +137,7 @@ function gateserver.start(handlers)
     if requests[name] then
       skynet.retpack(requests[name](source, ...))
     else
-      skynet.retpack((handlers.command or error(("unknown command %s"):format(name), 0))(name, source, ...))
+      skynet.retpack((handlers.command or refuse_command(name))(name, source, ...))
     end
   end)
   if not handlers.embed then skynet.start(function() end) end

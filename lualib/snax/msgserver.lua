@@ -5,6 +5,7 @@ local crypt = require "skynet.crypt"
 local driver = require "skynet.socketdriver"
 local gateserver = require "snax.gateserver"
 local netpack = require "skynet.netpack"
+local refuse_command = require("skyloom.private.commands").refuse
 
 local HANDSHAKE_TICKS <const> = 3000
 local MAX_PENDING <const> = 1024
@@ -158,7 +159,7 @@ function msgserver.start(handlers)
   end
   gateserver.start {
     open = function(_, options) return handlers.register_handler(rawget(options, "servername")) end,
-    command = function(name, _, ...) return (commands[name] or error(("unknown command %s"):format(name), 0))(...) end,
+    command = function(name, _, ...) return (commands[name] or refuse_command(name))(...) end,
     connect = function(id, address)
       strangers[id] = address
       gateserver.openclient(id)

@@ -112,7 +112,7 @@ fn play(
     settings.set("game", start.game.as_str())?;
     settings.set("data", lua.create_string(&start.data)?)?;
 
-    let begin: Function = lua.load("return require 'skyloom.private.netcode.rerun'").eval()?;
+    let begin: Function = lua.load("return require 'skyloom.private.lockstep_client.rerun'").eval()?;
     let base = (keyframe.frame.number, lua.create_string(&keyframe.state)?);
     let (code_hash, state, advance): (i64, BString, Function) =
         begin.call((settings, base.0, base.1, read, is_stopped))?;

@@ -42,7 +42,7 @@ fn where_it_is_held(service: &Service) -> Option<String> {
     Some(format!("It has been in one message for {:.1} s.\n\n{place}", held_for.as_secs_f64()))
 }
 
-/// The groups are those of `skyloom.private.waiting`.
+/// The groups are those of `skyloom.private.debug.waiting`.
 fn list_groups(node: &Node, total: i64, groups: &Table) -> String {
     let mut text = format!("Waiting coroutines: {total}");
     let mut unlisted = total;

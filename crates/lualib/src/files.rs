@@ -1,6 +1,6 @@
 //! The native service `skyloom_files`, which reads files on threads of its own so that no worker waits for a disk.
 //!
-//! `lualib/skyloom/private/files.lua` describes the call and the reply.
+//! `lualib/skyloom/private/web/files.lua` describes the call and the reply.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};

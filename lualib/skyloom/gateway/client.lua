@@ -1,6 +1,6 @@
 -- A client of `skyloom.gateway`, for bots and tests. It reconnects, resends its calls and recovers its pushes.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local crypt = require "skynet.crypt"
 local dialing = require "skyloom.private.gateway.dialing"
 local values = require "skyloom.private.gateway.values"

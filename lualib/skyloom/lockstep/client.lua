@@ -1,6 +1,6 @@
 -- Plays a lockstep match from a service, for bots and tests. It connects, keeps the time, and reconnects.
 local skynet = require "skynet"
-local dialing = require "skyloom.private.netcode.dialing"
+local dialing = require "skyloom.private.lockstep_client.dialing"
 local host = require "skyloom.private.host"
 local read_options = require("skyloom.private.options").read
 

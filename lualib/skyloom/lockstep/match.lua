@@ -1,6 +1,6 @@
 -- A player's or a spectator's side of a lockstep match. Plain Lua 5.4: the caller brings the time and the bytes, and
 -- nothing here blocks.
-local Match = require "skyloom.private.netcode.match"
+local Match = require "skyloom.private.lockstep_client.match"
 
 local match = {}
 

@@ -35,7 +35,7 @@ check.case(function()
   local waiting = skynet.task()
   for _, late in ipairs { true, false } do
     local problem = check.fails(actor.call_within, 10, shop, "hold")
-    check.ok(problem:find(("call timed out: %s gave no reply to hold in 10 ms"):format(skynet.address(shop))), problem)
+    check.ok(problem:find(("timeout: no reply in 10 ms from %s, to hold"):format(skynet.address(shop))), problem)
     actor.call(shop, "release", late, "late")
   end
   check.eq(skynet.task(), waiting, "waiting coroutines")

@@ -1,6 +1,6 @@
 -- case: the entities' timers run in order and never early, and far ones share the node's timers
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local check = require "check"
 
 check.case(function()

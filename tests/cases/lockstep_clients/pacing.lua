@@ -1,5 +1,5 @@
 -- case: on a fake clock, a match spaces its frames, bounds an update, and predicts by the room's pongs
-local bytes = require "skyloom.private.netcode.bytes"
+local bytes = require "skyloom.private.lockstep_client.bytes"
 local check = require "check"
 local games = require "games"
 local match = require "skyloom.lockstep.match"

@@ -2,6 +2,7 @@
 //!
 //! A call has a path, an offset, bytes, and whether they are the last. The reply is nothing, or the problem. Offset 0
 //! creates the file. No file stays open, so a room costs no descriptor, and a failed write can simply be repeated.
+//! A call with a path alone removes the file.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -43,7 +44,8 @@ fn serve(service: &Service, call: &Message) {
         Ok([Value::String(path), Value::Integer(offset @ 0..), Value::String(bytes), Value::Boolean(is_last)]) => {
             write(Path::new(OsStr::from_bytes(path)), *offset as u64, bytes, *is_last)
         }
-        _ => Err(io::Error::other("the request is not a write")),
+        Ok([Value::String(path)]) => fs::remove_file(OsStr::from_bytes(path)),
+        _ => Err(io::Error::other("the request is neither a write nor a removal")),
     };
     let problem = outcome.err().map(|error| Value::from(error.to_string()));
     let reply = Body::copy(&Value::pack(problem.as_slice()).unwrap_or_default());

@@ -1,7 +1,7 @@
 -- Does to the Lua client and the Lua replay reader what each line of its input says, and prints what main.rs prints.
 package.path = arg[1] .. "/?.lua"
 local replay = require "skyloom.replay"
-local Seat = require "skyloom.private.netcode.seat"
+local Seat = require "skyloom.private.lockstep_client.seat"
 
 local HEX, UNHEX = {}, {}
 for byte = 0, 255 do

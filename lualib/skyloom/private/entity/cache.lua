@@ -2,7 +2,7 @@
 local skynet = require "skynet"
 local log = require "skyloom.private.entity.log"
 local settings = require "skyloom.private.entity.settings"
-local within = require "skyloom.private.within"
+local within = require "skyloom.private.time.within"
 
 local PATIENCE_TICKS <const> = 50
 local PAUSE_TICKS <const> = 100

@@ -3,7 +3,7 @@
 -- Pushes are numbered within a *stream*. A stream ends whenever pushes may have been lost with an owner, and a client
 -- that asks for an ended one must reload.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local journal = require "skyloom.private.entity.journal"
 local notify = require "skyloom.private.entity.notices"
 local shards = require "skyloom.private.entity.shards"

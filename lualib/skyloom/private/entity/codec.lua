@@ -1,7 +1,7 @@
 -- What is stored: values as bytes, and the defaults that newer code adds to them.
 local skynet = require "skynet"
 local host = require "skyloom.private.host"
-local path = require "skyloom.private.path"
+local key_path = require "skyloom.private.key_path"
 
 local pack_stored, unpack = host.pack_stored, skynet.unpack
 
@@ -23,7 +23,7 @@ local function diagnose(value, place, open, depth)
   open[value] = true
   for key, inner in pairs(value) do
     local problem = diagnose(key, "a key of " .. place, open, depth + 1)
-      or diagnose(inner, path.join(place, key), open, depth + 1)
+      or diagnose(inner, key_path.join(place, key), open, depth + 1)
     if problem then return problem end
   end
   open[value] = nil

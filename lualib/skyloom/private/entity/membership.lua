@@ -4,7 +4,7 @@ local cluster = require "skynet.cluster"
 local etcd = require "skyloom.private.entity.etcd"
 local holdings = require "skyloom.private.entity.holdings"
 local json = require "skyloom.json"
-local peers = require "skyloom.private.peers"
+local peers = require "skyloom.private.pubsub.peers"
 local settings = require "skyloom.private.entity.settings"
 
 local LEASE_SECONDS <const> = 3

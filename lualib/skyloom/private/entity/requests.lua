@@ -1,6 +1,6 @@
 -- A request, from when a host takes it until its one answer.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"

@@ -1,6 +1,6 @@
 -- The entities in a host's memory: waking them, giving each one message at a time, and putting them away.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local clients = require "skyloom.private.entity.clients"
 local journal = require "skyloom.private.entity.journal"
 local loading = require "skyloom.private.entity.loading"

@@ -84,8 +84,8 @@ local function forward(request, route, number)
     may_have_run = request.may_have_run,
   }
   requests.unwatch(request)
-  local was_answered, ok, payload, code = pcall(cluster.call_within, ticks + FORWARDING_GRACE_TICKS, route.node, host,
-    "forwarded", request.key, request.method, request.arguments, options)
+  local was_answered, ok, payload, code = pcall(cluster.call_within, (ticks + FORWARDING_GRACE_TICKS) * 10, route.node,
+    host, "forwarded", request.key, request.method, request.arguments, options)
   if not was_answered then
     payload = tostring(ok):match "cluster node .*" or ("its owner, %s, failed: %s"):format(route.node, ok)
     code = (payload:find "cannot be reached" or payload:find "invalid address") and "moved" or "unknown"

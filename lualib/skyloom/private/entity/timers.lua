@@ -1,6 +1,6 @@
 -- An entity's timers. Passing ones last while it is in memory. Scheduled commands are stored, and wake it.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local journal = require "skyloom.private.entity.journal"
 
 local MAX_SCHEDULED <const>, MAX_SCHEDULED_BYTES <const> = 1024, 1 << 20

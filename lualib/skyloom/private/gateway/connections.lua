@@ -1,6 +1,6 @@
 -- A gateway's connections: admitting them, writing to them, and ending them. An idle one is a table, and no coroutine.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local Census = require "skyloom.private.ports.census"
 local codec = require "skyloom.private.websocket.codec"
 local crypt = require "skynet.crypt"

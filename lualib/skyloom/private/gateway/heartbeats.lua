@@ -1,6 +1,6 @@
 -- Pings, and what their answers tell the entity.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local connections = require "skyloom.private.gateway.connections"
 local pushes = require "skyloom.private.gateway.pushes"
 local settings = require "skyloom.private.gateway.settings"

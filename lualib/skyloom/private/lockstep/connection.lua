@@ -1,8 +1,8 @@
 -- A client's connection, over any transport: its hello, and then the bytes for its room.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local core = require "skyloom.private.lockstep.core"
-local Match = require "skyloom.private.lockstep.match"
+local Match = require "skyloom.private.lockstep.hosted_match"
 
 ---@class skyloom.ListenSettings: skyloom.ListenOptions, skyloom.PortSettings
 ---@field hello_ticks integer

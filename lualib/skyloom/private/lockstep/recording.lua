@@ -18,6 +18,14 @@ local Recording = {}
 Recording.__index = Recording
 
 ---Blocks.
+---@param ... any a call of those in `crates/lualib/src/lockstep/writer.rs`
+---@return string? problem
+local function ask_writer(...)
+  local _, problem = pcall(function(...) return skynet.call(helper_service "skyloom_replays", "lua", ...) end, ...)
+  return problem
+end
+
+---Blocks.
 ---@package
 ---@return string? problem
 function Recording:write()
@@ -26,9 +34,7 @@ function Recording:write()
   if not unwritten[1] and not self.is_finished then return nil end
   local bytes = table.concat(unwritten)
   self.unwritten = { bytes }
-  local _, problem = pcall(function()
-    return skynet.call(helper_service "skyloom_replays", "lua", self.path, self.size, bytes, self.is_finished)
-  end)
+  local problem = ask_writer(self.path, self.size, bytes, self.is_finished)
   if problem then return ("cannot write the replay %s: %s"):format(self.path, problem) end
   self.unwritten, self.size = {}, self.size + #bytes
 end
@@ -83,6 +89,14 @@ end
 ---Has it written each second from now on.
 function Recording:start()
   skynet.fork(self.keep_writing, self)
+end
+
+---Blocks.
+---@param path string
+---@return string? problem
+function Recording.remove(path)
+  local problem = ask_writer(path)
+  return problem and ("cannot remove the replay %s: %s"):format(path, problem)
 end
 
 return Recording

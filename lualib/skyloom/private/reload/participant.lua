@@ -96,6 +96,7 @@ local function apply(plan)
     adopted[path] = chunk
   end
   if plan.finish then plan.finish() end
+  if host.after_reload then skynet.fork(host.after_reload) end
   return plan.succession.old
 end
 

@@ -2,6 +2,7 @@
 -- and both are compared with what is running.
 local skynet = require "skynet"
 local handed_over = require "skyloom.private.reload.handed_over"
+local host = require "skyloom.private.host"
 local merge = require "skyloom.private.reload.merge"
 local native = require "skyloom.private.reload.native"
 local outline = require "skyloom.private.reload.outline"
@@ -9,6 +10,9 @@ local pairing = require "skyloom.private.reload.pairing"
 local rehearsal = require "skyloom.private.reload.rehearsal"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local succession = require "skyloom.private.reload.succession"
+
+---Takes the game's modules in the old and the new rehearsal. It raises to refuse, and may give work for the commit.
+---@alias skyloom.ReloadPlanner fun(old: table, new: table, to_live: skyloom.Pairing, to_new: skyloom.Pairing): function?
 
 ---@class skyloom.ReloadPlan
 ---@field edits skyloom.Edit[]
@@ -146,8 +150,7 @@ return function(changed, words, limit_ms)
   pair_roots(to_live, old, { globals = _G, loaded = package.loaded }, old_variables, live_variables)
   pair_roots(to_new, old, new, old_variables, new_variables)
   pair_libraries(old, new, to_live, to_new)
-  local finish = package.loaded["skyloom.private.entity.router"]
-    and require "skyloom.private.entity.reloading"(old.loaded, new.loaded, to_live, to_new)
+  local finish = host.plan_reload and host.plan_reload(old.loaded, new.loaded, to_live, to_new)
   handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new, notes)
   to_live:complete()
   to_new:complete()

@@ -51,7 +51,7 @@ end
 
 ---@param id integer
 ---@param size integer of the version that has been replaced
-require("skyloom.private.debug_protocol").builtin.SHARED_CHANGED = function(id, size)
+require("skyloom.private.debug.protocol").builtin.SHARED_CHANGED = function(id, size)
   local listener = listeners[id]
   if listener then listener(frozen.find(id)) end
   replaced_bytes = replaced_bytes + size

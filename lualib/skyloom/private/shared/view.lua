@@ -1,6 +1,6 @@
 -- Read-only proxies of frozen tables, which stay the same objects from one version to the next.
 -- A view's own fields begin with a zero byte, to keep them apart from the data's keys.
-local path = require "skyloom.private.path"
+local key_path = require "skyloom.private.key_path"
 
 local next, type = next, type
 
@@ -13,7 +13,7 @@ local WEAK <const> = { __mode = "v" }
 ---@return string
 local function path_of(self)
   local parent, key = rawget(self, "\0parent"), rawget(self, "\0key")
-  return parent and path.join(path_of(parent), key) or tostring(key)
+  return parent and key_path.join(path_of(parent), key) or tostring(key)
 end
 
 ---Stands in for the table of a view whose path has gone.
@@ -52,7 +52,7 @@ function View:__index(key)
 end
 
 function View:__newindex(key)
-  error(("attempt to modify sharedata, at %s"):format(path.join(path_of(self), key)), 2)
+  error(("attempt to modify sharedata, at %s"):format(key_path.join(path_of(self), key)), 2)
 end
 
 function View:__len()

@@ -1,5 +1,5 @@
 -- Answering with files.
-local files = require "skyloom.private.files"
+local files = require "skyloom.private.web.files"
 local options = require "skyloom.private.options"
 
 local UTF8 <const> = "; charset=utf-8"

@@ -4,7 +4,7 @@ local channel = require "skynet.socketchannel"
 local hex = require("skynet.crypt").hexencode
 local mysql = require "skynet.db.mysql"
 local settings = require "skyloom.private.entity.settings"
-local within = require "skyloom.private.within"
+local within = require "skyloom.private.time.within"
 
 local PATIENCE_TICKS <const> = 1000
 local PING_TICKS <const> = 50

@@ -1,9 +1,9 @@
 -- What a client tells the room about its states.
-local bytes = require "skyloom.private.netcode.bytes"
-local Queue = require "skyloom.private.netcode.queue"
-local start = require "skyloom.private.netcode.start"
+local bytes = require "skyloom.private.lockstep_client.bytes"
+local Queue = require "skyloom.private.lockstep_client.queue"
+local start = require "skyloom.private.lockstep_client.start"
 local states = require "skyloom.state"
-local wire = require "skyloom.private.netcode.wire"
+local wire = require "skyloom.private.lockstep_client.wire"
 
 ---These are sent again on a new connection, so that the first differing frame is not lost with the old one.
 local HASHES_KEPT <const> = 256

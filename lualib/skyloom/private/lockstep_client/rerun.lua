@@ -1,6 +1,6 @@
 -- Runs a game for `skyloom replay`, which reads the file and compares the states. Nothing here blocks.
 local simulation = require "skyloom.simulation"
-local start = require "skyloom.private.netcode.start"
+local start = require "skyloom.private.lockstep_client.start"
 local states = require "skyloom.state"
 
 local INSTRUCTIONS_PER_LOOK <const> = 100000

@@ -1,6 +1,6 @@
 -- Tables that a simulation may read and not change. Each is empty but for the entries below, whose keys it cannot get.
-local encoding = require "skyloom.private.kit.encoding"
-local keys = require "skyloom.private.kit.keys"
+local encoding = require "skyloom.private.determinism.encoding"
+local keys = require "skyloom.private.determinism.keys"
 
 local CONTENTS <const>, VIEWS <const> = {}, {}
 

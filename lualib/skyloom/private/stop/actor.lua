@@ -1,16 +1,16 @@
 -- The stop of an actor: it takes no more commands, lets those in hand finish, and runs its hook once.
+-- A node may have thousands of actors, so what only the stop needs is loaded then.
 local skynet = require "skynet"
-local stopping = require "skyloom.private.stopping"
-local within = require "skyloom.private.within"
+local host = require "skyloom.private.host"
 
 ---A command may wait for ever, as a long poll does, and must not cost the hook its time.
 local MAX_DRAIN_TICKS <const> = 100
 
-local orderly = {}
+local actor_stop = {}
 
 ---@type skyloom.ActorOptions? once the actor has started
 local definition
-local is_stop_pending = false
+local is_stop_pending, hears_signals = false, false
 ---@type "serving"|"stopping"|"stopped"
 local phase = "serving"
 local in_hand = 0
@@ -29,7 +29,7 @@ setmetatable(ticket, {
 
 ---Raises once the stop has begun, since the hook might not see what the command changed.
 ---@return table ticket to be closed when the command is done
-function orderly.admit()
+function actor_stop.admit()
   if phase ~= "serving" then error("it is stopping", 0) end
   in_hand = in_hand + 1
   return ticket
@@ -43,40 +43,49 @@ local function wind_down()
     return skynet.wait(waiting[#waiting])
   end
   phase = "stopping"
-  local limit = math.max(1, math.tointeger(tonumber(skynet.getenv "stop_ms" or 30000)) // 10)
+  local stop_hooks = require "skyloom.private.stop.hooks"
+  local limit = stop_hooks.limit_ticks()
   if in_hand > 0 then skynet.sleep(math.min(MAX_DRAIN_TICKS, limit // 8), ticket) end
   local hook = definition and definition.stop
   if hook then
-    local in_time, failure = within(limit, function()
-      local ok, traceback = xpcall(hook, debug.traceback)
-      return not ok and tostring(traceback) or nil
-    end)
-    problem = in_time and failure or not in_time and "it did not finish within stop_ms" or nil
-    if problem then skynet.error("a stop hook failed: " .. problem) end
+    local in_time, failure = require "skyloom.private.time.within"(limit, stop_hooks.run, hook)
+    problem = failure
+    if not in_time then
+      problem = "it did not finish within stop_ms"
+      stop_hooks.log_failure(problem)
+    end
   end
   phase = "stopped"
   for _, token in ipairs(waiting) do skynet.wakeup(token) end
 end
 
 ---Blocks, and ends the service. While the actor is starting, it leaves that to `open`.
-function orderly.stop()
+function actor_stop.stop()
   is_stop_pending = not definition
   if is_stop_pending then return end
   wind_down()
-  for _, respond in ipairs(owed) do respond(true, problem) end
+  for _, respond in ipairs(owed) do respond(true, true, problem) end
   skynet.exit()
 end
 
----Lets the actor be stopped, now that it has started. Blocks.
----@param started skyloom.ActorOptions whose hook is looked up when it is needed, so that a reload can replace it
-function orderly.open(started)
-  definition = started
-  require("skyloom.private.debug_protocol").builtin.STOP_ACTOR = function()
-    owed[#owed + 1] = skynet.response()
-    orderly.stop()
-  end
-  if started.stop then stopping.add(stopping.SERVICES, wind_down) end
-  if is_stop_pending then skynet.fork(orderly.stop) end
+---Blocks.
+local function hear_signals()
+  if hears_signals or not (definition and definition.stop) then return end
+  hears_signals = true
+  local stop_hooks = require "skyloom.private.stop.hooks"
+  stop_hooks.add(stop_hooks.SERVICES, wind_down)
 end
 
-return orderly
+---Lets the actor be stopped, now that it has started. Blocks.
+---@param started skyloom.ActorOptions whose hook is looked up when it is needed, so that a reload can replace or add it
+function actor_stop.open(started)
+  definition, host.after_reload = started, hear_signals
+  function host.stop_actor()
+    owed[#owed + 1] = skynet.response()
+    actor_stop.stop()
+  end
+  hear_signals()
+  if is_stop_pending then skynet.fork(actor_stop.stop) end
+end
+
+return actor_stop

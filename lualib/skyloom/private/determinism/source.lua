@@ -1,5 +1,5 @@
 -- Compiles a simulation's source. It refuses what makes floats, and sends `#` to a length that is the same everywhere.
-local library = require "skyloom.private.kit.library"
+local library = require "skyloom.private.determinism.library"
 
 -- `#x` is compiled as `__length ^ x`. The two bind alike, so no parser is needed, and `^` is free since it is refused.
 local LENGTH <const> = setmetatable({}, { __pow = function(_, operand) return library.length(operand) end })

@@ -1,9 +1,9 @@
 -- Loads and calls a game's code, keeps it from remembering anything outside the state, and gives errors its lines.
-local keys = require "skyloom.private.kit.keys"
-local library = require "skyloom.private.kit.library"
-local readonly = require "skyloom.private.kit.readonly"
-local source = require "skyloom.private.kit.source"
-local xxh64 = require "skyloom.private.kit.xxh64"
+local keys = require "skyloom.private.determinism.keys"
+local library = require "skyloom.private.determinism.library"
+local readonly = require "skyloom.private.determinism.readonly"
+local source = require "skyloom.private.determinism.source"
+local xxh64 = require "skyloom.private.determinism.xxh64"
 
 local getinfo, getupvalue, set_metatable = debug.getinfo, debug.getupvalue, debug.setmetatable
 local setlocale = os and os.setlocale

@@ -1,11 +1,11 @@
 -- One seat in one match, over any number of connections: the protocol, with no game. It behaves as Rust's `Client`
 -- does, to the byte.
-local bytes = require "skyloom.private.netcode.bytes"
-local Clock = require "skyloom.private.netcode.clock"
-local frames = require "skyloom.private.netcode.frames"
-local Queue = require "skyloom.private.netcode.queue"
-local Reports = require "skyloom.private.netcode.reports"
-local wire = require "skyloom.private.netcode.wire"
+local bytes = require "skyloom.private.lockstep_client.bytes"
+local Clock = require "skyloom.private.lockstep_client.clock"
+local frames = require "skyloom.private.lockstep_client.frames"
+local Queue = require "skyloom.private.lockstep_client.queue"
+local Reports = require "skyloom.private.lockstep_client.reports"
+local wire = require "skyloom.private.lockstep_client.wire"
 
 local PING_INTERVAL_MS <const>, SILENCE_MS <const> = 250, 5000
 local FRAMES_PER_ACK <const> = 32

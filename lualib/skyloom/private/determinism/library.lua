@@ -1,7 +1,7 @@
 -- What a simulation has in place of Lua's standard library. Errors have no position: the sandbox adds the game's line.
 local fixed = require "skyloom.fixed"
-local keys = require "skyloom.private.kit.keys"
-local readonly = require "skyloom.private.kit.readonly"
+local keys = require "skyloom.private.determinism.keys"
+local readonly = require "skyloom.private.determinism.readonly"
 local rng = require "skyloom.rng"
 local state = require "skyloom.state"
 

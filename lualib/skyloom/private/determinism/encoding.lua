@@ -1,5 +1,5 @@
 -- The canonical encoding of a state, which docs/determinism.md specifies. Replays hold it, so it can never change.
-local keys = require "skyloom.private.kit.keys"
+local keys = require "skyloom.private.determinism.keys"
 
 local byte, char, pack, unpack = string.byte, string.char, string.pack, string.unpack
 local getmetatable, math_type, next, type = getmetatable, math.type, next, type

@@ -40,7 +40,7 @@ function queries.UNIQTASK()
 end
 
 function queries.SKYLOOM_WAITING()
-  return require "skyloom.private.waiting"()
+  return require "skyloom.private.debug.waiting"()
 end
 
 function queries.KILLTASK(pattern)
@@ -86,6 +86,11 @@ local builtin = {}
 ---It is never answered, so it fails when the service ends.
 function builtin.LINK()
   skynet.response()
+end
+
+---An actor that has started replies true, and why its stop hook failed.
+function builtin.STOP_ACTOR()
+  if host.stop_actor then host.stop_actor() else skynet.retpack(false) end
 end
 
 for name, query in pairs(queries) do

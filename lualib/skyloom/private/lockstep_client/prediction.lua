@@ -2,9 +2,9 @@
 --
 -- It keeps two states, the confirmed one and the predicted one, and no snapshots between. Each frame is thus stepped
 -- twice, but a rollback of any depth takes one copy, and what is hashed has never met a guess.
-local frames = require "skyloom.private.netcode.frames"
-local Match = require "skyloom.private.netcode.match"
-local Queue = require "skyloom.private.netcode.queue"
+local frames = require "skyloom.private.lockstep_client.frames"
+local Match = require "skyloom.private.lockstep_client.match"
+local Queue = require "skyloom.private.lockstep_client.queue"
 local states = require "skyloom.state"
 
 local MAX_ORDERS <const> = 256

@@ -1,5 +1,5 @@
 -- Finds what a simulation keeps outside its state, by running each frame again from an earlier one.
-local frames = require "skyloom.private.netcode.frames"
+local frames = require "skyloom.private.lockstep_client.frames"
 local read_options = require("skyloom.private.options").read
 local states = require "skyloom.state"
 

@@ -1,6 +1,6 @@
 -- Runs a recorded match through a simulation.
-local frames = require "skyloom.private.netcode.frames"
-local start = require "skyloom.private.netcode.start"
+local frames = require "skyloom.private.lockstep_client.frames"
+local start = require "skyloom.private.lockstep_client.start"
 local states = require "skyloom.state"
 
 ---So that a speed which the machine cannot reach slows the match, and not each update more than the last.

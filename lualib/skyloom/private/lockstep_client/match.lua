@@ -1,8 +1,8 @@
 -- A game's side of a match: it runs the seat's frames through the simulation, and reports on them.
-local frames = require "skyloom.private.netcode.frames"
+local frames = require "skyloom.private.lockstep_client.frames"
 local options = require "skyloom.private.options"
-local Seat = require "skyloom.private.netcode.seat"
-local start = require "skyloom.private.netcode.start"
+local Seat = require "skyloom.private.lockstep_client.seat"
+local start = require "skyloom.private.lockstep_client.start"
 local states = require "skyloom.state"
 
 local MAX_TICKET_BYTES <const> = 256

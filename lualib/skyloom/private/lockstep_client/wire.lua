@@ -1,7 +1,7 @@
 -- The messages between a client and a room, from the client's side.
-local bytes = require "skyloom.private.netcode.bytes"
-local frames = require "skyloom.private.netcode.frames"
-local start = require "skyloom.private.netcode.start"
+local bytes = require "skyloom.private.lockstep_client.bytes"
+local frames = require "skyloom.private.lockstep_client.frames"
+local start = require "skyloom.private.lockstep_client.start"
 
 local number, sized = bytes.number, bytes.sized
 
