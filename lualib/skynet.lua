@@ -287,7 +287,7 @@ end
 ---Makes `task` show where each timer was set.
 ---@param on boolean
 function skynet.trace_timeout(on)
-  require("skyloom.private.debug.tasks").trace_timeouts(on)
+  skynet.timeout = require("skyloom.private.debug.tasks").trace_timeouts(on)
 end
 
 ---Starts tracing this coroutine. Its tag follows its calls, and each step is logged.

@@ -1,4 +1,5 @@
 -- One player: it reads their lines, asks the world, and writes what they see.
+local actor = require "skyloom.actor"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
@@ -25,7 +26,7 @@ end
 local function enter()
   show "What is your name?"
   for name in read_line do
-    local entered, text = skynet.call(world, "lua", "enter", name)
+    local entered, text = actor.call(world, "enter", skynet.self(), name)
     show(text)
     if entered then return true end
   end
@@ -38,7 +39,7 @@ local function play()
   for line in read_line do
     local verb, rest = line:match "^(%S*)%s*(.*)$"
     if verb == "quit" then return show "Goodbye." end
-    if verb ~= "" then show(skynet.call(world, "lua", "act", verb, rest) or HELP) end
+    if verb ~= "" then show(actor.call(world, "act", skynet.self(), verb, rest) or HELP) end
   end
 end
 
@@ -53,10 +54,7 @@ function commands.play(id)
     socket.warning(connection, socket.shutdown) -- a player who is a megabyte behind is not reading
     if enter() then play() end
   end
-  skynet.ret()
-  skynet.exit() -- which closes the connection
+  actor.stop() -- which closes the connection
 end
 
-skynet.start(function()
-  skynet.dispatch("lua", function(_, _, name, ...) commands[name](...) end)
-end)
+actor.start { commands = commands }

@@ -1,4 +1,6 @@
 -- Starts the world, and gives each connection an agent of its own.
+local actor = require "skyloom.actor"
+local log = require "skyloom.log"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
@@ -13,9 +15,9 @@ skynet.start(function()
     if connections == MAX_CONNECTIONS then return socket.close_fd(id) end
     connections = connections + 1
     -- The call lasts as long as the player stays. If the agent fails or is killed, it raises instead of hanging.
-    local ok, problem = pcall(function() skynet.call(assert(skynet.newservice "agent"), "lua", "play", id) end)
+    local ok, problem = pcall(function() actor.call(assert(skynet.newservice "agent"), "play", id) end)
     if not ok then
-      skynet.error(address, problem)
+      log.error("a visit has failed", { address = address, error = problem })
       socket.close_fd(id)
     end
     connections = connections - 1

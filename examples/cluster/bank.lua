@@ -1,6 +1,8 @@
 -- The node that keeps the gold. Other nodes know this service as "@vault".
-local skynet = require "skynet"
+local actor = require "skyloom.actor"
 local cluster = require "skynet.cluster"
+local skynet = require "skynet"
+local timer = require "skyloom.timer"
 
 ---@type table<string, integer>
 local gold = {}
@@ -18,12 +20,14 @@ end
 
 ---Blocks for a minute.
 function commands.audit()
-  skynet.sleep(6000)
+  timer.sleep(60000)
 end
 
-skynet.start(function()
-  skynet.dispatch("lua", function(_, _, name, ...) skynet.retpack(commands[name](...)) end)
+---Blocks.
+local function start()
   cluster.register "vault"
   cluster.reload { bank = skynet.getenv "bank_address" }
   cluster.open "bank"
-end)
+end
+
+actor.start { commands = commands, start = start }

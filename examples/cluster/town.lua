@@ -1,12 +1,13 @@
 -- The node where the players are. It uses the bank in each of the ways that a cluster offers, and stops.
 local skynet = require "skynet.manager"
 local cluster = require "skynet.cluster"
+local timer = require "skyloom.timer"
 
 ---Blocks, since the two nodes start side by side.
 local function await_bank()
   for _ = 1, 200 do
     if pcall(cluster.query, "bank", "vault") then return end
-    skynet.sleep(5)
+    timer.sleep(50)
   end
   error "the bank never opened"
 end

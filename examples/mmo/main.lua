@@ -4,6 +4,7 @@ local entity = require "skyloom.entity"
 local gateway = require "skyloom.gateway"
 local rules = require "rules"
 local skynet = require "skynet"
+local timer = require "skyloom.timer"
 local web = require "skyloom.web"
 
 ---A key is a long random string that the client has made, and not a password, so a plain digest protects it. A real
@@ -36,6 +37,6 @@ skynet.start(function()
     entity = "player",
     allow = { "look", "walk", "say", "buy", "offer", "withdraw", "accept", "join", "leave", "donate" },
   }
-  while not entity.status().ready do skynet.sleep(10) end
+  while not entity.status().ready do timer.sleep(100) end
   skynet.error(("Play at http://127.0.0.1:%d/ (TCP clients: port %d)"):format(ports.websocket_port, ports.tcp_port))
 end)

@@ -4,6 +4,7 @@ local entity = require "skyloom.entity"
 local pubsub = require "skyloom.pubsub"
 local rules = require "rules"
 local skynet = require "skynet"
+local timer = require "skyloom.timer"
 
 local OFFER_MS <const> = math.tointeger(skynet.getenv "offer_ms")
 local WIDTH <const>, HEIGHT <const> = rules.ZONES_ACROSS * rules.ZONE_WIDTH, rules.ZONES_ACROSS * rules.ZONE_HEIGHT
@@ -60,14 +61,14 @@ function Player.event:tell(...)
   if self:is_connected() then self:push(...) end
 end
 
----Limits an action to once in so many ticks, with three to spare for a network that delivers in bursts.
+---Limits an action to once in so many milliseconds, with three to spare for a network that delivers in bursts.
 ---@param action "walk"|"say"
----@param ticks integer
+---@param ms integer
 ---@return boolean
-function Player:may(action, ticks)
-  local rested_at = math.max(self.rested_at[action], skynet.now())
-  if rested_at > skynet.now() + 3 * ticks then return false end
-  self.rested_at[action] = rested_at + ticks
+function Player:may(action, ms)
+  local rested_at = math.max(self.rested_at[action], timer.now())
+  if rested_at > timer.now() + 3 * ms then return false end
+  self.rested_at[action] = rested_at + ms
   return true
 end
 
@@ -91,7 +92,7 @@ function Player.event:walk(dx, dy)
     return self:push("notice", "a direction is -1, 0 or 1")
   end
   local soft, old_zone = self.soft, self:zone()
-  if self:may("walk", 10) then
+  if self:may("walk", 100) then
     local step = rules.STEP / math.max(1, math.sqrt(dx * dx + dy * dy)) // 1
     soft.x = math.floor(math.max(0, math.min(soft.x + dx * step, WIDTH - 1)))
     soft.y = math.floor(math.max(0, math.min(soft.y + dy * step, HEIGHT - 1)))
@@ -111,7 +112,7 @@ end
 ---@param text any
 function Player.event:say(channel, text)
   if not rules.is_chat(text) then return self:push("notice", "a message is one line of 1 to 200 bytes") end
-  if not self:may("say", 100) then return self:push("notice", "you are talking too fast") end
+  if not self:may("say", 1000) then return self:push("notice", "you are talking too fast") end
   if channel == "world" then
     if not pubsub.publish("chat", "chat", "world", self.id, text) then self:push("notice", "the chat is overloaded") end
   elseif channel == "guild" and self.state.guild then

@@ -5,9 +5,9 @@
 local aoi = require "skyloom.aoi"
 local entity = require "skyloom.entity"
 local rules = require "rules"
-local skynet = require "skynet"
+local timer = require "skyloom.timer"
 
-local SILENCE_TICKS <const> = 500
+local SILENCE_MS <const> = 5000
 
 local Zone = entity.define "zone"
 
@@ -28,7 +28,7 @@ end
 ---@param x number
 ---@param y number
 function Zone.event:place(name, x, y)
-  self.heard_at[name], self.outdated[name] = skynet.now(), true
+  self.heard_at[name], self.outdated[name] = timer.now(), true
   self:outdate(self.map:place(name, x, y))
 end
 
@@ -40,7 +40,7 @@ end
 
 function Zone.event:drop_silent()
   for name, heard_at in pairs(self.heard_at) do
-    if skynet.now() - heard_at > SILENCE_TICKS then Zone.event.remove(self, name) end
+    if timer.now() - heard_at > SILENCE_MS then Zone.event.remove(self, name) end
   end
 end
 

@@ -1,6 +1,7 @@
 -- Keeps services running. The service that starts a group is its supervisor, and the children end with it.
 local skynet = require "skynet"
 local Life = require "skyloom.private.child_life"
+local options = require "skyloom.private.options"
 
 ---@class skyloom.Child
 ---@field [integer] string|number the arguments of `skynet.newservice`
@@ -26,38 +27,51 @@ local DEFAULTS <const> = {
   strategy = "one_for_one", max_restarts = 5, within_s = 60, backoff_ms = 100, max_backoff_ms = 5000,
   start_timeout_ms = 60000, on_give_up = function() skynet.exit() end,
 }
-local CHILD_FIELDS <const> = { name = "string", init = "function" }
+local TYPES <const> = {
+  strategy = "string", max_restarts = "number", within_s = "number", backoff_ms = "number", max_backoff_ms = "number",
+  start_timeout_ms = "number", on_give_up = "function",
+}
 
----@param child any
----@return string? problem
-local function check_child(child)
-  if type(child) ~= "table" or type(child[1]) ~= "string" then return 'it must be a table such as { "bank" }' end
-  for key, value in pairs(child) do
-    if math.type(key) == "integer" then
-      if type(value) ~= "string" and type(value) ~= "number" then return "its arguments must be strings or numbers" end
-    elseif not CHILD_FIELDS[key] then
-      return ("there is no field %s"):format(key)
-    elseif type(value) ~= CHILD_FIELDS[key] then
-      return ("%s must be a %s"):format(key, CHILD_FIELDS[key])
-    end
-  end
-  if child.name and not child.name:find "^%.%S+$" then return 'name must be a local one, such as ".bank"' end
+local expect = options.expect
+
+---As `options.read`, for a table that is also a list.
+---@param owner string
+---@param given table
+---@param types table<string, string>
+---@return table named
+---@return table<integer, any> items
+local function read_mixed(owner, given, types)
+  local named, items = {}, {}
+  for key, value in pairs(given) do (math.type(key) == "integer" and items or named)[key] = value end
+  return options.read(owner, named, types, {}), items
 end
 
----@param key any
----@param value any
----@return string? problem
-local function check_option(key, value)
-  if math.type(key) == "integer" then
-    local problem = check_child(value)
-    return problem and ("child %d: %s"):format(key, problem)
+---Raises for a bad one.
+---@param owner string
+---@param child any
+local function check_child(owner, child)
+  expect(owner, type(child) == "table" and type(child[1]) == "string", 'it must be a table such as { "bank" }')
+  local named, words = read_mixed(owner, child, { name = "string", init = "function" })
+  for _, word in pairs(words) do
+    expect(owner, type(word) == "string" or type(word) == "number", "its arguments must be strings or numbers")
   end
-  if not DEFAULTS[key] then return ("there is no option %s"):format(key) end
-  if type(value) ~= type(DEFAULTS[key]) then return ("%s must be a %s"):format(key, type(DEFAULTS[key])) end
-  if type(value) == "number" and (value < 0 or value ~= value) then return key .. " must be 0 or more" end
-  if key == "strategy" and value ~= "one_for_one" and value ~= "one_for_all" then
-    return 'strategy must be "one_for_one" or "one_for_all"'
+  expect(owner, not named.name or named.name:find "^%.%S+$", 'name must be a local one, such as ".bank"')
+end
+
+---Raises for a bad option or child.
+---@param given any
+---@return table settings with the defaults
+local function read_settings(given)
+  expect("supervisor", type(given) == "table" and given[1], "start needs a table with children")
+  local settings, children = read_mixed("supervisor", given, TYPES)
+  for index, child in pairs(children) do check_child("supervisor: child " .. index, child) end
+  for name, value in pairs(settings) do
+    expect("supervisor", type(value) ~= "number" or value >= 0, "%s must be 0 or more", name)
   end
+  local strategy = setmetatable(settings, { __index = DEFAULTS }).strategy
+  local is_known = strategy == "one_for_one" or strategy == "one_for_all"
+  expect("supervisor", is_known, 'strategy must be "one_for_one" or "one_for_all"')
+  return settings
 end
 
 ---@param milliseconds number
@@ -67,7 +81,7 @@ local function ticks(milliseconds)
 end
 
 ---@class skyloom.SupervisedGroup
----@field package options table with the defaults
+---@field package settings table with the defaults
 ---@field package units skyloom.RestartUnit[]
 ---@field package restarts { tick: integer, unit: skyloom.RestartUnit }[] those within `within_s`, oldest first
 ---@field package is_stopped boolean?
@@ -85,7 +99,7 @@ local function start_unit(group, unit)
       unit.problem = unit.problem or problem and ("%s %s"):format(child.name or child[1], problem)
       skynet.wakeup(unit)
     end
-    local life, timeout_ms = Life.begin(child, on_change), group.options.start_timeout_ms
+    local life, timeout_ms = Life.begin(child, on_change), group.settings.start_timeout_ms
     local deadline = skynet.now() + ticks(timeout_ms)
     unit.lives[index] = life
     while not (life.is_running or unit.problem or group.is_stopped) do
@@ -106,12 +120,12 @@ end
 ---@param unit skyloom.RestartUnit
 ---@return number? delay_ms nil if the limit has been reached
 local function grant_restart(group, unit)
-  local options, restarts, now = group.options, group.restarts, skynet.now()
-  while restarts[1] and now - restarts[1].tick >= options.within_s * 100.0 do table.remove(restarts, 1) end
-  if #restarts >= options.max_restarts then return nil end
-  local delay_ms = math.min(options.backoff_ms, options.max_backoff_ms)
+  local settings, restarts, now = group.settings, group.restarts, skynet.now()
+  while restarts[1] and now - restarts[1].tick >= settings.within_s * 100.0 do table.remove(restarts, 1) end
+  if #restarts >= settings.max_restarts then return nil end
+  local delay_ms = math.min(settings.backoff_ms, settings.max_backoff_ms)
   for _, restart in ipairs(restarts) do
-    if restart.unit == unit then delay_ms = math.min(delay_ms * 2.0, options.max_backoff_ms) end
+    if restart.unit == unit then delay_ms = math.min(delay_ms * 2.0, settings.max_backoff_ms) end
   end
   restarts[#restarts + 1] = { tick = now, unit = unit }
   return delay_ms
@@ -121,11 +135,11 @@ end
 ---@param group skyloom.SupervisedGroup
 ---@param problem string
 local function give_up(group, problem)
-  local options = group.options
-  local reason = ("%s, after %d restarts in %s s"):format(problem, #group.restarts, options.within_s)
+  local settings = group.settings
+  local reason = ("%s, after %d restarts in %s s"):format(problem, #group.restarts, settings.within_s)
   skynet.error("supervisor: giving up: " .. reason)
   group:stop()
-  options.on_give_up(reason)
+  settings.on_give_up(reason)
 end
 
 ---Blocks until the group is stopped.
@@ -158,26 +172,20 @@ end
 local supervisor = {}
 
 ---Starts the children in order, and blocks until all are ready. If one fails to start, it stops the others and raises.
----@param options skyloom.SupervisorOptions
+---@param given skyloom.SupervisorOptions
 ---@return skyloom.SupervisedGroup
-function supervisor.start(options)
-  if type(options) ~= "table" or not options[1] then error("supervisor.start needs a table with children", 2) end
-  local settings, units = setmetatable({}, { __index = DEFAULTS }), {}
-  for key, value in pairs(options) do
-    local problem = check_option(key, value)
-    if problem then error("supervisor.start: " .. problem, 2) end
-    settings[key] = value
-  end
-  for _, child in ipairs(options) do
+function supervisor.start(given)
+  local settings, units = read_settings(given), {}
+  for _, child in ipairs(given) do
     if settings.strategy == "one_for_one" or not units[1] then units[#units + 1] = { children = {}, lives = {} } end
     table.insert(units[#units].children, child)
   end
-  local group = setmetatable({ options = settings, units = units, restarts = {} }, Group)
+  local group = setmetatable({ settings = settings, units = units, restarts = {} }, Group)
   for _, unit in ipairs(units) do
     start_unit(group, unit)
     if unit.problem then
       group:stop()
-      error("supervisor.start: " .. unit.problem, 2)
+      error("supervisor: " .. unit.problem, 2)
     end
   end
   for _, unit in ipairs(units) do skynet.fork(supervise, group, unit) end

@@ -12,6 +12,7 @@ local expect, refuse = options.expect, requests.refuse
 local NOT_FOUND <const> = "there is nothing at this path"
 ---In place of a method, which has no spaces.
 local WEBSOCKET <const> = "a WebSocket"
+local WEBSOCKET_NUMBERS <const> = { timeout_ms = { 0, 0, options.A_DAY_MS } }
 
 local web = { refuse = requests.refuse }
 
@@ -92,9 +93,13 @@ function Router:post(path, handler)
   add(self, "POST", path, handler)
 end
 
+---@class skyloom.WebSocketOptions
+---@field protocols? string[]
+---@field timeout_ms? integer for which the client may be silent; by default, or with 0, there is no limit
+
 ---Adds a route for WebSockets, which only `listen` serves.
 ---@param path string
----@param open fun(request: skyloom.WebRequest): websocket.Handler, websocket.Options? may block, or refuse
+---@param open fun(request: skyloom.WebRequest): websocket.Handler, skyloom.WebSocketOptions? may block, or refuse
 function Router:websocket(path, open)
   add(self, WEBSOCKET, path, open)
 end
@@ -232,8 +237,7 @@ function Router:listen(address, given)
       if not is_welcome then refuse(403, "the server's origins do not include this page's") end
       local handler, settings = open(request)
       expect("web", type(handler) == "table", "a WebSocket's route gives a table of callbacks, not %s", handler)
-      options.read("web", settings or {}, { protocols = "table", timeout = "number" }, {})
-      return 101, handler, settings
+      return 101, handler, options.read("web", settings or {}, { protocols = "table" }, WEBSOCKET_NUMBERS)
     end)
   end)
 end

@@ -2,7 +2,9 @@
 local skynet = require "skynet"
 local agenda = require "skyloom.private.time.agenda"
 local crypt = require "skynet.crypt"
-local dialing = require "skyloom.private.gateway.dialing"
+local dial = require "skyloom.private.ports.dial"
+local Line = require "skyloom.private.gateway.line"
+local options = require "skyloom.private.options"
 local values = require "skyloom.private.gateway.values"
 
 local VERSION <const> = 1
@@ -11,8 +13,9 @@ local FIRST_LOGIN_TICKS <const>, LONGEST_LOGIN_TICKS <const> = 500, 2000
 local LONGEST_PAUSE_TICKS <const> = 50
 ---A connection that ends sooner than this counts as a failure, so that such are not made in a tight loop.
 local SOUND_TICKS <const> = 100
-local OPTION_TYPES <const> = {
-  addresses = "table", timeout_ms = "number", on_push = "function", on_reload = "function", on_dropped = "function",
+local NUMBERS <const> = { timeout_ms = { 60000, 1, options.A_DAY_MS } }
+local TYPES <const> = {
+  addresses = "table", credentials = "any", on_push = "function", on_reload = "function", on_dropped = "function",
   on_connect = "function", on_disconnect = "function", on_close = "function",
 }
 
@@ -20,7 +23,7 @@ local OPTION_TYPES <const> = {
 ---@class skyloom.ClientOptions
 ---@field addresses string[]
 ---@field credentials any or a function that gives them, and may block
----@field timeout_ms? number
+---@field timeout_ms? integer
 ---@field on_push? fun(name: string, ...)
 ---@field on_reload? fun()
 ---@field on_dropped? fun(method: string, code: string, text: string)
@@ -79,7 +82,7 @@ end
 ---@param on_timeout fun(wait: skyloom.ClientWait)
 ---@return any ...
 local function await(wait, on_timeout)
-  wait.due = skynet.now() + math.ceil((wait.client.options.timeout_ms or 60000) / 10) + 1
+  wait.due = skynet.now() + math.ceil(wait.client.options.timeout_ms / 10) + 1
   agenda.add(wait.due, wait, on_timeout)
   while not wait.outcome do skynet.wait(wait) end
   return table.unpack(wait.outcome, 1, wait.outcome.n)
@@ -176,7 +179,7 @@ end
 
 ---Blocks for a connection's whole life. Gives what its `bye` says, or raises.
 ---@param self skyloom.GatewayClient
----@param address skyloom.GatewayAddress
+---@param address skyloom.PortAddress
 ---@return string? code nil if this side has ended it
 ---@return string? text
 local function converse(self, address)
@@ -184,7 +187,7 @@ local function converse(self, address)
   if type(credentials) == "function" then credentials = credentials() end
   if self.ending then return end
   local ticks = math.min(FIRST_LOGIN_TICKS * (self.failures + 1), LONGEST_LOGIN_TICKS)
-  local line <close> = dialing.dial(address, ticks)
+  local line <close> = Line.open(address, ticks)
   if self.ending then return end
   local answer = log_in(self, line, credentials, ticks)
   if answer[1] == "bye" or self.ending then return answer[2], answer[3] end
@@ -207,7 +210,7 @@ end
 
 ---Blocks until the session ends.
 ---@param self skyloom.GatewayClient
----@param addresses skyloom.GatewayAddress[]
+---@param addresses skyloom.PortAddress[]
 local function keep_connected(self, addresses)
   while not self.ending do
     self.attempt = self.attempt + 1
@@ -286,24 +289,16 @@ local function give_up_connecting(wait)
 end
 
 ---Blocks until the client has logged in. Raises for a bad option.
----@param options skyloom.ClientOptions
+---@param given skyloom.ClientOptions
 ---@return skyloom.GatewayClient?
 ---@return string? text
 ---@return string? code
-function client.connect(options)
-  if type(options) ~= "table" then error("a client's options must be a table", 2) end
-  for name, value in pairs(options) do
-    local wanted = name == "credentials" and type(value) or OPTION_TYPES[name]
-    if not wanted then error(("a client has no option %s"):format(name), 2) end
-    if type(value) ~= wanted then error(("%s must be a %s, not a %s"):format(name, wanted, type(value)), 2) end
-  end
-  local ms, addresses = options.timeout_ms or 1, {}
-  local is_in_range = ms > 0 and ms <= 86400000
-  if not is_in_range then error("timeout_ms must be above 0, and at most 86400000", 2) end
-  for index, address in ipairs(options.addresses or {}) do addresses[index] = dialing.parse(address) end
-  if not addresses[1] then error("addresses must list at least one gateway", 2) end
+function client.connect(given)
+  local read, addresses = options.read("gateway.client", given, TYPES, NUMBERS), {}
+  for index, address in ipairs(read.addresses or {}) do addresses[index] = dial.parse(address) end
+  options.expect("gateway.client", addresses[1], "addresses must list at least one gateway")
   local self = setmetatable({
-    options = options, session = crypt.hexencode(crypt.randomkey() .. crypt.randomkey()), attempt = 0, failures = 0,
+    options = read, session = crypt.hexencode(crypt.randomkey() .. crypt.randomkey()), attempt = 0, failures = 0,
     problem = "no gateway has answered", seen = 0, calls = {}, answered = 0, sent = 0, last_id = 0,
   }, Client)
   self.connecting = { client = self }

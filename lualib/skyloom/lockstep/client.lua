@@ -1,10 +1,11 @@
 -- Plays a lockstep match from a service, for bots and tests. It connects, keeps the time, and reconnects.
 local skynet = require "skynet"
-local dialing = require "skyloom.private.lockstep_client.dialing"
+local dial = require "skyloom.private.ports.dial"
 local host = require "skyloom.private.host"
-local read_options = require("skyloom.private.options").read
+local open_line = require "skyloom.private.lockstep_client.line"
+local options = require "skyloom.private.options"
 
-local NUMBERS <const> = { timeout_ms = { 60000, 1, 86400000 } }
+local NUMBERS <const> = { timeout_ms = { 60000, 1, options.A_DAY_MS } }
 local LONGEST_PAUSE_MS <const> = 500
 ---A connection that ends sooner than this counts as a failure, so that such are not made in a tight loop.
 local SOUND_MS <const> = 1000
@@ -13,7 +14,7 @@ local LINGER_MS <const> = 1000
 
 ---@class skyloom.MatchDriver
 ---@field match skyloom.Match
----@field address skyloom.RoomAddress
+---@field address skyloom.PortAddress
 ---@field line skyloom.RoomLine?
 ---@field opened_at integer
 ---@field is_dialing boolean
@@ -44,7 +45,7 @@ end
 ---Blocks.
 function Driver:dial()
   local ok, line
-  ok, line = pcall(dialing.open, self.address, function(bytes)
+  ok, line = pcall(open_line, self.address, function(bytes)
     if self.line ~= line then return end
     self.match:receive(bytes, host.now_ms())
     self:wake()
@@ -93,15 +94,15 @@ local client = {}
 ---Blocks until the match is over for this client. Raises what its callbacks raise.
 ---@param match skyloom.Match
 ---@param address string
----@param options? { timeout_ms: integer? } how long it may be out of the room; 60 s by default
+---@param given? { timeout_ms: integer? } how long it may be out of the room; 60 s by default
 ---@return string code that of `match.ending`, or "unreachable", after which the match may be played again
 ---@return string text
-function client.play(match, address, options)
+function client.play(match, address, given)
   if type(match) ~= "table" or not match.update then error("the first argument must be a match", 2) end
   if match.wake then error("the match is already being played", 2) end
-  local timeout_ms = read_options("play", options or {}, {}, NUMBERS).timeout_ms
+  local timeout_ms = options.read("lockstep.client", given or {}, {}, NUMBERS).timeout_ms
   local driver <close> = setmetatable({
-    match = match, address = dialing.parse(address), opened_at = 0, is_dialing = false, dial_at = 0, failures = 0,
+    match = match, address = dial.parse(address, true), opened_at = 0, is_dialing = false, dial_at = 0, failures = 0,
     problem = "no room has answered", is_woken = false, is_done = false,
   }, Driver)
   match.wake = function() driver:wake() end

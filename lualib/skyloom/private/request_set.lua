@@ -1,5 +1,5 @@
 -- `skynet.request`. A fork waits for each reply, and those that are left over are killed.
-local skynet = require "skynet"
+local core = require "skynet.core"
 local host = require "skyloom.private.host"
 
 ---@alias skynet.Request table the address, the protocol and the arguments, with an optional count `n`
@@ -27,7 +27,7 @@ function RequestSet:close()
   local calls = self.calls or {}
   for index, thread in pairs(calls) do
     calls[index] = nil
-    skynet.killthread(thread)
+    host.kill_task(thread)
   end
   self.requests = {}
 end
@@ -47,15 +47,15 @@ end
 ---@return nil, nil, skynet.RequestSet
 function RequestSet:select(ticks)
   if self.calls then error("a request set can be selected only once", 2) end
-  local calls, done, given, deadline = {}, self.done, 0, ticks and skynet.now() + ticks
+  local calls, done, given, deadline = {}, self.done, 0, ticks and core.now() + ticks
   self.calls = calls
   for index, request in ipairs(self.requests) do
     local session, callee = host.begin_call(table.unpack(request, 1, request.n or #request))
     if session then
-      calls[index] = skynet.fork(function()
+      calls[index] = host.fork(function()
         local reply = as_reply(pcall(host.finish_call, request[1], request[2], session, callee))
         calls[index], done[#done + 1] = nil, { request = request, reply = reply }
-        skynet.wakeup(done)
+        host.wakeup(done)
       end)
     else
       done[#done + 1] = { request = request }
@@ -65,8 +65,8 @@ function RequestSet:select(ticks)
     while given == #done do
       if given >= #self.requests then return nil end
       if not deadline then
-        skynet.wait(done)
-      elseif not skynet.sleep(deadline - skynet.now(), done) then
+        host.wait(done)
+      elseif not host.sleep(deadline - core.now(), done) then
         self.timeout = true
         self:close()
       end

@@ -31,10 +31,10 @@ check.case(function()
   end
   refuses("authenticate is missing", gateway.start, { tcp = free, entity = "hero", allow = {} })
   refuses("needs tcp or websocket", gateway.start, { entity = "hero", allow = {}, authenticate = print })
-  refuses("has no option on_psuh", client.connect, { on_psuh = print })
+  refuses("there is no option on_psuh", client.connect, { on_psuh = print })
   refuses("at least one gateway", client.connect, {})
   refuses("an address is", client.connect, { addresses = { "tcp://127.0.0.1" } })
-  refuses("timeout_ms must be above 0", client.connect, { timeout_ms = 0 })
+  refuses("timeout_ms must be a whole number from 1 ", client.connect, { timeout_ms = 0 })
 
   local tcp = rig.start { tcp = free }
   refuses("is one already", rig.start, {})

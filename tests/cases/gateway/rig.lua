@@ -2,7 +2,8 @@
 local skynet = require "skynet.manager"
 local check = require "check"
 local client = require "skyloom.gateway.client"
-local dialing = require "skyloom.private.gateway.dialing"
+local dial = require "skyloom.private.ports.dial"
+local Line = require "skyloom.private.gateway.line"
 local directory = require "skyloom.private.entity.directory"
 local entity = require "skyloom.entity"
 local values = require "skyloom.private.gateway.values"
@@ -125,7 +126,7 @@ function Bare:close()
 end
 
 function rig.dial(address)
-  return setmetatable({ line = dialing.dial(dialing.parse(address), PATIENCE_S * 100) }, Bare)
+  return setmetatable({ line = Line.open(dial.parse(address), PATIENCE_S * 100) }, Bare)
 end
 
 -- Gives the connection, and its stream.

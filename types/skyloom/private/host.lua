@@ -4,7 +4,7 @@
 ---@class skyloom.Host
 ---@field describe function? set by `skynet.info_func`
 ---@field stop_actor fun()? set once an actor has started; it blocks, and ends the service
----@field plan_reload skyloom.ReloadPlanner? for a library that has rules of its own for a reload
+---@field plan_reload skyloom.ReloadHook? for a library that has rules of its own for a reload
 ---@field after_reload fun()? may block
 ---@field start_time integer?
 ---@field is_time_virtual boolean? set under `skyloom test`

@@ -1,6 +1,5 @@
 -- Looking at and killing a service's coroutines, behind `skynet.task`, `uniqtask`, `killthread` and `trace_timeout`.
----@class skynet
-local skynet = require "skynet"
+local core = require "skynet.core"
 local host = require "skyloom.private.host"
 
 local tasks = {}
@@ -73,14 +72,15 @@ end
 ---@return thread
 local function traced_timeout(ticks, callback)
   local thread = host.timeout(ticks, callback)
-  timer_origins[thread] = debug.traceback(("TIMER %d+%d"):format(skynet.now(), ticks), 2)
+  timer_origins[thread] = debug.traceback(("TIMER %d+%d"):format(core.now(), ticks), 2)
   return thread
 end
 
 ---@param on boolean
+---@return fun(ticks: integer, callback: fun()): thread # what `skynet.timeout` is to be
 function tasks.trace_timeouts(on)
   timer_origins = setmetatable({}, { __mode = "k" })
-  skynet.timeout = on and traced_timeout or host.timeout
+  return on and traced_timeout or host.timeout
 end
 
 return tasks

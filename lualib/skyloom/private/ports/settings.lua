@@ -33,6 +33,22 @@ local function union(common, own)
   return both
 end
 
+---Checks `origins` and `tls`, whose types are known to be right. A bad certificate so fails the start, not each client.
+---@param owner string
+---@param read skyloom.PortOptions
+---@return userdata? tls_engine
+function settings.check_security(owner, read)
+  for key, origin in pairs(read.origins or {}) do
+    local is_origin = type(origin) == "string" and (origin == "*" or origin:find "^[%a][%w+.-]*://[^/]+$")
+    expect(owner, math.type(key) and is_origin, 'origins is a list of "scheme://host[:port]" or "*", not of %s', origin)
+  end
+  local tls = read.tls
+  local engine = type(tls) == "table" and tls.engine or nil
+  expect(owner, type(tls) ~= "table" or engine, "tls must be true, or a context from tlshelper.newctx")
+  if tls then secure.server(engine) end
+  return engine
+end
+
 ---As `options.read`, given the owner's own options. It replaces those of `into`.
 ---@param owner string
 ---@param given any
@@ -43,17 +59,10 @@ function settings.load(owner, given, types, numbers, into)
   types = union(TYPES, types)
   local read = options.read(owner, given, types, union(NUMBERS, numbers))
   expect(owner, read.websocket or not read.http, "http needs websocket, whose port it shares")
-  for key, origin in pairs(read.origins or {}) do
-    local is_origin = type(origin) == "string" and (origin == "*" or origin:find "^[%a][%w+.-]*://[^/]+$")
-    expect(owner, math.type(key) and is_origin, 'origins is a list of "scheme://host[:port]" or "*", not of %s', origin)
-  end
-  local tls = read.tls
-  expect(owner, type(tls) ~= "table" or tls.engine, "tls must be true, or a context from tlshelper.newctx")
+  local tls_engine = settings.check_security(owner, read)
   for name in pairs(types) do into[name] = nil end
   for name, value in pairs(read) do into[name] = value end
-  into.tls_engine = type(tls) == "table" and tls.engine or nil
-  -- So that a bad certificate fails the start, and not each client.
-  if tls then secure.server(into.tls_engine) end
+  into.tls_engine = tls_engine
 end
 
 return settings

@@ -3,6 +3,7 @@
 local native = require "skyloom.private.reload.native"
 local pairing = require "skyloom.private.reload.pairing"
 local stand_ins = require "skyloom.private.reload.stand_ins"
+local unknown = require "skyloom.private.reload.unknown"
 
 local handed_over = {}
 
@@ -10,20 +11,25 @@ local handed_over = {}
 ---@param old skyloom.SkippedCall[]
 ---@param new skyloom.SkippedCall[]
 ---@param to_new skyloom.Pairing
----@param notes string[] gets those that only the new one makes
+---@param notes string[] gets those that only one of them makes
+---@return table<skyloom.SkippedCall, skyloom.SkippedCall> # the new ones, by the old
 function handed_over.pair_calls(old, new, to_new, notes)
-  local by_signature = {}
+  local by_signature, repeated = {}, {}
   for index = #old, 1, -1 do
     local same = by_signature[old[index].signature] or {}
     by_signature[old[index].signature], same[#same + 1] = same, old[index]
   end
   for _, call in ipairs(new) do
     local earlier = table.remove(by_signature[call.signature] or {})
-    if not earlier then notes[#notes + 1] = "not called: " .. call.signature end
+    if earlier then repeated[earlier] = call else notes[#notes + 1] = "not called: " .. call.signature end
     for position, argument in pairs(earlier and earlier.arguments or {}) do
       to_new:offer(argument, call.arguments[position])
     end
   end
+  for signature, lost in pairs(by_signature) do
+    if lost[1] then notes[#notes + 1] = "not undone: " .. signature end
+  end
+  return repeated
 end
 
 ---@param old table
@@ -69,6 +75,35 @@ function handed_over.find_live(calls, instances, to_live)
       to_live:offer(old, recognise(old, instances), true)
       to_live:complete()
       enter(old)
+    end
+  end
+end
+
+---Notes the calls whose arguments have changed in a way that the running service will not see.
+---@param repeated table<skyloom.SkippedCall, skyloom.SkippedCall>
+---@param to_live skyloom.Pairing
+---@param notes string[]
+function handed_over.note_changed(repeated, to_live, notes)
+  local real = stand_ins.real
+  local function differs(old, new, seen)
+    if real[old] or real[new] then return not rawequal(real[old], real[new]) end
+    if unknown.origin(old) or unknown.origin(new) then return unknown.origin(old) ~= unknown.origin(new) end
+    if type(old) ~= type(new) or pairing.is_plain(old) then return not rawequal(old, new) end
+    if type(old) == "function" then return to_live:identity(old) ~= to_live:identity(new) end
+    -- One that the service has follows the rule.
+    if type(old) ~= "table" or seen[old] or to_live.partners[old] ~= nil then return false end
+    seen[old] = true
+    for key, value in next, old do
+      if pairing.is_plain(key) and differs(value, rawget(new, key), seen) then return true end
+    end
+    for key in next, new do
+      if pairing.is_plain(key) and rawget(old, key) == nil then return true end
+    end
+    return false
+  end
+  for old, new in pairs(repeated) do
+    if differs(old.arguments, new.arguments, {}) then
+      notes[#notes + 1] = "not called with its new arguments: " .. new.signature
     end
   end
 end

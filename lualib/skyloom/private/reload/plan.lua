@@ -12,7 +12,7 @@ local stand_ins = require "skyloom.private.reload.stand_ins"
 local succession = require "skyloom.private.reload.succession"
 
 ---Takes the game's modules in the old and the new rehearsal. It raises to refuse, and may give work for the commit.
----@alias skyloom.ReloadPlanner fun(old: table, new: table, to_live: skyloom.Pairing, to_new: skyloom.Pairing): function?
+---@alias skyloom.ReloadHook fun(old: table, new: table, to_live: skyloom.Pairing, to_new: skyloom.Pairing): function?
 
 ---@class skyloom.ReloadPlan
 ---@field edits skyloom.Edit[]
@@ -151,10 +151,11 @@ return function(changed, words, limit_ms)
   pair_roots(to_new, old, new, old_variables, new_variables)
   pair_libraries(old, new, to_live, to_new)
   local finish = host.plan_reload and host.plan_reload(old.loaded, new.loaded, to_live, to_new)
-  handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new, notes)
+  local repeated = handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new, notes)
   to_live:complete()
   to_new:complete()
   handed_over.find_live(old.libraries.calls, instances, to_live)
+  handed_over.note_changed(repeated, to_live, notes)
 
   local variables = { live = live_variables, new = new_variables }
   local edits, successors, adoption = merge.plan(to_live, to_new, variables, notes)

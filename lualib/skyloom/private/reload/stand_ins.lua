@@ -14,8 +14,8 @@ local HARMLESS <const> = set [[
   string table math utf8 coroutine debug io.lines io.type os.clock os.date os.difftime os.getenv os.time
   bson crypt client.crypt http.url lpeg md5 md5.core queue sproto sproto.core sprotoparser sprotoloader.load
   skynet.coroutine skynet.crypt skynet.queue skyloom.aoi skyloom.fixed skyloom.json skyloom.rng skyloom.state
-  skyloom.entity.define skynet.address skynet.getenv skynet.harbor skynet.hpc skynet.localname skynet.now
-  skynet.packstring skynet.self skynet.starttime skynet.time skynet.tostring skynet.unpack
+  skyloom.entity.define skyloom.log.enabled skyloom.timer.now skynet.address skynet.getenv skynet.harbor skynet.hpc
+  skynet.localname skynet.now skynet.packstring skynet.self skynet.starttime skynet.time skynet.tostring skynet.unpack
 ]]
 local EXCEPTIONS <const> = set "math.randomseed debug.sethook"
 local BLOCKING_READS <const> = set [[

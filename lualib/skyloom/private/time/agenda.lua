@@ -1,4 +1,5 @@
--- Timers that can be cancelled, and that share one timer of the node's for each tick.
+-- Timers that can be cancelled, and that share one timer of the node's for each tick. They are for the
+-- deadlines of thousands of requests: unlike those of `schedule`, they cost no coroutine and no ordering.
 local skynet = require "skynet"
 
 ---A waiting timer is a coroutine, which every minor collection visits. So ticks that are far off share one for each

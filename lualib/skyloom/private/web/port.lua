@@ -38,9 +38,11 @@ local function upgrade(link, request, address, status, content, extra)
     link:send(codec.response(status, fields.lines(extra) .. "connection: close\r\n", content))
     return false
   end
-  local given = { upgrade = request, protocols = extra and extra.protocols, timeout = extra and extra.timeout }
+  local ticks = extra.timeout_ms > 0 and (extra.timeout_ms + 9) // 10 or nil
+  local given = { upgrade = request, protocols = extra.protocols, timeout = ticks }
   local ok, problem = websocket.accept(link.id, content, "ws", address, given)
-  if not ok then log.error("a WebSocket failed", { url = request.url, error = problem }) end
+  -- A query often holds a token.
+  if not ok then log.error("a WebSocket failed", { path = request.url:match "^[^?]*", error = problem }) end
   return true
 end
 
@@ -53,8 +55,7 @@ end
 return function(address, given, answer, admit)
   options.expect("web", type(address) == "string", 'an address is "host:port", not %s', address)
   local settings = options.read("web", given, { tls = "boolean or table", origins = "table" }, NUMBERS)
-  -- The checks that a gateway's port has.
-  port_settings.load("web", { tls = settings.tls, origins = settings.origins }, {}, {}, {})
+  port_settings.check_security("web", settings)
   local serving = { limit = settings.max_body_bytes, timeout = settings.timeout_ms // 10, tls = settings.tls }
   local connections = 0
   local seat = setmetatable({}, { __close = function() connections = connections - 1 end })

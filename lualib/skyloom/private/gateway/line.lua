@@ -1,17 +1,10 @@
 -- One connection of the Lua client's, as messages. Every failure raises.
 local codec = require "skyloom.private.websocket.codec"
-local driver = require "skynet.socketdriver"
+local dial = require "skyloom.private.ports.dial"
 local framing = require "skyloom.private.gateway.framing"
-local handshake = require "skyloom.private.websocket.handshake"
-local origin = require "skyloom.private.http.origin"
 local values = require "skyloom.private.gateway.values"
 
-local AS_WEB <const> = { tcp = "ws", tls = "wss", ws = "ws", wss = "wss" }
 local LIMIT <const> = values.MAX_TEXT_BYTES
-
----@class skyloom.GatewayAddress
----@field server http.Origin
----@field path string? for a WebSocket
 
 ---@class skyloom.Line: skyloom.Framing
 ---@field link http.Link
@@ -62,36 +55,13 @@ function Line:close()
 end
 Line.__close = Line.close
 
-local dialing = {}
-
----@param address any
----@return skyloom.GatewayAddress
-function dialing.parse(address)
-  local scheme, rest = tostring(address):match "^(%a+)(://.*)$"
-  local is_tcp = scheme == "tcp" or scheme == "tls"
-  if not AS_WEB[scheme] or is_tcp and not rest:find ":%d+$" then
-    error(("an address is tcp://host:port, tls://host:port, ws:// or wss://, not %s"):format(address), 0)
-  end
-  local server, path = origin.parse(AS_WEB[scheme] .. rest, "ws")
-  return { server = server, path = not is_tcp and path:gsub("^/?", "/", 1) or nil }
-end
-
 ---Blocks.
----@param address skyloom.GatewayAddress
+---@param address skyloom.PortAddress
 ---@param ticks integer
 ---@return skyloom.Line
-function dialing.dial(address, ticks)
-  local link, path = origin.dial(address.server, ticks), address.path
-  driver.nodelay(link.id)
-  if path then
-    local ok, problem = pcall(handshake.ask, link, address.server.authority, path)
-    if not ok then
-      problem = tostring(problem)
-      link:close()
-      error(problem, 0)
-    end
-  end
-  return setmetatable({ link = link, buffer = false, decoder = path ~= nil and codec.decoder(LIMIT) }, Line)
+function Line.open(address, ticks)
+  local link = dial.open(address, ticks)
+  return setmetatable({ link = link, buffer = false, decoder = address.path ~= nil and codec.decoder(LIMIT) }, Line)
 end
 
-return dialing
+return Line

@@ -1,23 +1,15 @@
 -- One connection of a service's to a room, as a stream of bytes over any transport.
 local skynet = require "skynet"
 local codec = require "skyloom.private.websocket.codec"
-local driver = require "skynet.socketdriver"
-local handshake = require "skyloom.private.websocket.handshake"
-local origin = require "skyloom.private.http.origin"
+local dial = require "skyloom.private.ports.dial"
 local socket = require "skynet.socket"
 local udp = require "skyloom.private.udp"
 
-local AS_WEB <const> = { tcp = "ws", tls = "wss", udp = "ws", ws = "ws", wss = "wss" }
 local DIAL_TICKS <const> = 500
 local BINARY <const>, CLOSE <const>, PING <const>, PONG <const> = 2, 8, 9, 10
 ---A room may put the start data, a keyframe and frames in one WebSocket message.
 local MAX_INCOMING_BYTES <const> = 4 << 20
 local MAX_OUTGOING_BYTES <const> = 4 << 10
-
----@class skyloom.RoomAddress
----@field scheme string
----@field server http.Origin
----@field path string
 
 ---Neither function blocks. A failure shows in the `lose` that it was opened with.
 ---@class skyloom.RoomLine
@@ -25,7 +17,7 @@ local MAX_OUTGOING_BYTES <const> = 4 << 10
 ---@field close fun()
 
 ---@alias skyloom.Tell fun(text: string)
----@alias skyloom.OpenLine fun(address: skyloom.RoomAddress, hear: skyloom.Tell, lose: skyloom.Tell): skyloom.RoomLine
+---@alias skyloom.OpenLine fun(address: skyloom.PortAddress, hear: skyloom.Tell, lose: skyloom.Tell): skyloom.RoomLine
 
 ---Blocks until it raises.
 ---@param link http.Link
@@ -52,16 +44,7 @@ end
 
 ---@type skyloom.OpenLine
 local function open_stream(address, hear, lose)
-  local link, is_websocket = origin.dial(address.server, DIAL_TICKS), address.scheme:find "^ws"
-  driver.nodelay(link.id)
-  if is_websocket then
-    local ok, problem = pcall(handshake.ask, link, address.server.authority, address.path)
-    if not ok then
-      problem = tostring(problem)
-      link:close()
-      error(problem, 0)
-    end
-  end
+  local link, is_websocket = dial.open(address, DIAL_TICKS), address.path ~= nil
   -- The match watches for silence.
   link:allow(nil)
   skynet.fork(function()
@@ -115,23 +98,8 @@ local function open_udp(address, hear, lose)
   }
 end
 
-local dialing = {}
-
----@param address any
----@return skyloom.RoomAddress
-function dialing.parse(address)
-  local scheme, rest = tostring(address):match "^(%a+)(://.*)$"
-  if not AS_WEB[scheme] or not scheme:find "^ws" and not rest:find ":%d+$" then
-    error(("an address is tcp://, tls:// or udp://host:port, ws:// or wss://, not %s"):format(address), 3)
-  end
-  local server, path = origin.parse(AS_WEB[scheme] .. rest, "ws")
-  return { scheme = scheme, server = server, path = path:gsub("^/?", "/", 1) }
-end
-
 ---Blocks, and raises if it cannot connect. Neither callback is run before it has returned.
 ---@type skyloom.OpenLine
-function dialing.open(address, hear, lose)
-  return (address.scheme == "udp" and open_udp or open_stream)(address, hear, lose)
+return function(address, hear, lose)
+  return (address.is_udp and open_udp or open_stream)(address, hear, lose)
 end
-
-return dialing
