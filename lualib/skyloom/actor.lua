@@ -14,15 +14,13 @@ local actor = {}
 ---@field start? fun(...) may block; the creator's `newservice` returns when it does
 ---@field stop? fun() may block; runs once, on SIGTERM or `actor.stop`
 
-local is_actor = false
-
 ---Makes this service an actor. It is called once, from the main chunk.
 ---@param definition skyloom.ActorOptions
 ---@param ... any for `start`
 function actor.start(definition, ...)
   options.read("actor", definition, { commands = "table", start = "function", stop = "function" }, {})
-  options.expect("actor", not is_actor, "this service is an actor already")
-  is_actor = true
+  options.expect("actor", not host.actor, "this service is an actor already")
+  host.actor = definition
   skynet.dispatch("lua", function(_, _, name, ...)
     local command = definition.commands and definition.commands[name]
     if type(command) ~= "function" then return commands.refuse(name) end
@@ -32,7 +30,7 @@ function actor.start(definition, ...)
   local arguments = table.pack(...)
   skynet.start(function()
     if definition.start then definition.start(table.unpack(arguments, 1, arguments.n)) end
-    actor_stop.open(definition)
+    actor_stop.open()
   end)
 end
 
@@ -84,7 +82,7 @@ function actor.stop(address)
   local is_named = type(address) == "string" and address:find "^%."
   if is_named then address = skynet.localname(address --[[@as string]]) or address end
   if address == nil or address == skynet.self() then
-    options.expect("actor", is_actor, "this service is not an actor")
+    options.expect("actor", host.actor, "this service is not an actor")
     skynet.fork(actor_stop.stop)
     return true
   end

@@ -92,6 +92,18 @@ local function actor()
   rig.edit("inline", "return 1 end", "return 11 end, two = function() return 2 end")
   rig.reload "inline"
   check.eq({ call "one", (call "two") }, { 11, 2 })
+
+  -- Its tables are found though they hold no function, and a first stop hook is one that a signal would run.
+  rig.write("bare", 'require("skyloom.actor").start { commands = {} }')
+  call = rig.start "bare"
+  rig.edit("bare", "{}", [[{
+    hears_signals = function() return package.loaded["skyloom.private.stop.hooks"] ~= nil end,
+  }]])
+  rig.reload "bare"
+  check.eq(call "hears_signals", false)
+  rig.edit("bare", "{ commands", "{ stop = function() end, commands")
+  rig.reload "bare"
+  check.eq(call "hears_signals", true)
 end
 
 -- The result of a call that is not made is kept if the service has it, and refused if not.

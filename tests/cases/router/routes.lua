@@ -1,6 +1,7 @@
 -- case: the router matches methods and paths, speaks JSON and WebSocket, and tells a client nothing of its errors
 -- log: ERROR a web handler failed error="[^\n]*the password is hunter2\\nforged[^\n]*method="GET" path="/raise"
 -- log: a handler's first result is a status
+-- log: ERROR a WebSocket failed error="[^\n]*no such move[^\n]*path="/faulty"
 -- nolog: \nforged|token
 local socket = require "skynet.socket"
 local websocket = require "http.websocket"
@@ -28,12 +29,21 @@ app:websocket("/chat/:room", function(request)
   return { message = function(id, text) websocket.write(id, request.params.room .. text) end }, { protocols = { "v2" } }
 end)
 
+local has_timed_out = false
+app:websocket("/brief", function() return { error = function() has_timed_out = true end }, { timeout_ms = 20 } end)
+app:websocket("/faulty", function() return { message = function() error "no such move" end } end)
+
 local function websockets(port)
   local url = ("ws://127.0.0.1:%d"):format(port)
   local id = websocket.connect(url .. "/chat/inn", { Origin = "http://127.0.0.1", ["Sec-WebSocket-Protocol"] = "v2" })
   websocket.write(id, "!")
   check.eq({ websocket.read(id), websocket.protocol(id) }, { "inn!", "v2" })
   websocket.close(id)
+  websocket.connect(url .. "/brief")
+  check.eventually(function() return has_timed_out end, "a silent client is dropped")
+  id = websocket.connect(url .. "/faulty?token=1")
+  websocket.write(id, "!")
+  pcall(websocket.read, id)
   check.ok(check.fails(websocket.connect, url .. "/chat/locked"):find "403")
   check.ok(check.fails(websocket.connect, url .. "/chat/inn", { Origin = "http://other.test" }):find "403")
   check.ok(check.fails(websocket.connect, url .. "/players/me"):find "404")

@@ -3,6 +3,7 @@
 
 ---@class skyloom.Host
 ---@field describe function? set by `skynet.info_func`
+---@field actor skyloom.ActorOptions? set by `actor.start`
 ---@field stop_actor fun()? set once an actor has started; it blocks, and ends the service
 ---@field plan_reload skyloom.ReloadHook? for a library that has rules of its own for a reload
 ---@field after_reload fun()? may block

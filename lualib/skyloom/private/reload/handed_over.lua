@@ -1,5 +1,6 @@
--- The calls that rehearsals did not make. A table that the top level hands to a library, as an actor does its commands,
--- may be known to nothing else, so the running one is recognised by the functions in it.
+-- The calls that rehearsals did not make. A table that the top level hands to a library, as a gate does its handlers,
+-- may be known to nothing else, so the running one is recognised by the functions in it. An actor's is on record.
+local host = require "skyloom.private.host"
 local native = require "skyloom.private.reload.native"
 local pairing = require "skyloom.private.reload.pairing"
 local stand_ins = require "skyloom.private.reload.stand_ins"
@@ -69,7 +70,11 @@ function handed_over.find_live(calls, instances, to_live)
       end
     end
   end
-  for _, call in ipairs(calls) do enter(call.arguments) end
+  for _, call in ipairs(calls) do
+    if call.signature:find "^skyloom%.actor%.start%(" then to_live:offer(call.arguments[1], host.actor, true) end
+    enter(call.arguments)
+  end
+  to_live:complete()
   for _, old in ipairs(pending) do
     if to_live.partners[old] == nil then
       to_live:offer(old, recognise(old, instances), true)

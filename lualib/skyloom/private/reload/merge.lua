@@ -44,6 +44,19 @@ local function corresponds(old, other, found)
   return rawequal(real[old] or old, real[other] or other) or other ~= nil and rawequal(found.partners[old], other)
 end
 
+---@param old table
+---@param other table
+---@param found skyloom.Pairing
+---@return boolean # whether the list has another length, or its tables have other places
+local function is_rearranged(old, other, found)
+  if rawlen(old) ~= rawlen(other) then return true end
+  for position = 1, rawlen(old) do
+    local item = rawget(old, position)
+    if type(item) == "table" and not corresponds(item, rawget(other, position), found) then return true end
+  end
+  return false
+end
+
 ---Tells the adoption which of the new code's objects and variables the service has already.
 ---@param to_live skyloom.Pairing
 ---@param to_new skyloom.Pairing
@@ -91,24 +104,34 @@ function merge.plan(to_live, to_new, variables, notes)
   end
 
   local edits = {}
+  local function note_kept(name)
+    notes[#notes + 1] = ("kept as state: %.60s"):format((name or "a table"):gsub("%c", "?"))
+  end
   local function compare(old, new, live, key)
     local was, value = read(old, key), read(new, key)
     if corresponds(was, value, to_new) then return end
     local expected = read(live, key)
     if corresponds(was, expected, to_live) then
       edits[#edits + 1] = { place = live, key = key, expected = expected, value = value }
-    elseif type(key) == "string" and not is_same(expected, value) then
-      notes[#notes + 1] = ("kept as state: %.60s"):format((key:gsub("%c", "?")))
+    elseif not is_same(expected, value) then
+      note_kept(type(key) == "string" and key or to_live.names[old])
     end
   end
   for _, old in ipairs(to_live.tables) do
     local new, live = to_new.partners[old], to_live.partners[old]
     if new then
+      -- A list that both have rearranged stays whole. Place by place, it would get holes, and lose or repeat items.
+      local is_contested = is_rearranged(old, new, to_new) and is_rearranged(old, live, to_live)
+      local kept_length = is_contested and math.max(rawlen(old), rawlen(new)) or 0
+      local function is_merged(key)
+        return pairing.is_plain(key) and not (math.type(key) == "integer" and key >= 1 and key <= kept_length)
+      end
+      if is_contested then note_kept(to_live.names[old]) end
       for key in next, old do
-        if pairing.is_plain(key) then compare(old, new, live, key) end
+        if is_merged(key) then compare(old, new, live, key) end
       end
       for key in next, new do
-        if pairing.is_plain(key) and rawget(old, key) == nil then compare(old, new, live, key) end
+        if is_merged(key) and rawget(old, key) == nil then compare(old, new, live, key) end
       end
       if not stand_ins.real[old] then compare(old, new, live, CLASS) end
     end

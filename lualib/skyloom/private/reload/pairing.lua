@@ -1,16 +1,19 @@
 -- Finds, for each object and variable that the old code made in its rehearsal, the one that has its place in another
 -- world: in the running service, or in the rehearsal of the new code.
+local match_records = require "skyloom.private.reload.records"
 local native = require "skyloom.private.reload.native"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local unknown = require "skyloom.private.reload.unknown"
 local upvalues = require "skyloom.private.upvalues"
 
 local PLAIN <const> = { ["nil"] = true, boolean = true, number = true, string = true }
+local NO_RECORDS <const> = {}
 
 ---@class skyloom.Pairing
 ---@field partners table<any, any> by the old object
 ---@field tables table[] the old tables whose fields are paired too
 ---@field cells table<lightuserdata, { old: skyloom.Cell, other: skyloom.Cell, name: string }> by the old variable's id
+---@field names table<table, string> of the variables and fields that old tables were found in, for the report
 ---@field package outline skyloom.Outline
 ---@field package taken table<any, true>? the partners, where each may have only one old object
 ---@field package pending any[] old objects whose contents have yet to be paired
@@ -32,7 +35,7 @@ end
 function pairing.new(outline, is_rehearsal)
   return setmetatable({
     partners = {}, tables = {}, cells = {}, outline = outline, taken = is_rehearsal and {} or nil, pending = {},
-    doubtful = {},
+    doubtful = {}, names = {},
   }, Pairing)
 end
 
@@ -97,6 +100,7 @@ end
 function Pairing:offer_cells(old, other, name)
   if self.cells[upvalues.id(old)] then return end
   self.cells[upvalues.id(old)] = { old = old, other = other, name = name }
+  if type(old()) == "table" then self.names[old()] = name end
   self:offer(old(), other())
 end
 
@@ -104,12 +108,20 @@ end
 ---@param other table
 function Pairing:enter_tables(old, other)
   local class, other_class = debug.getmetatable(old), debug.getmetatable(other)
-  -- A class that the worlds share is a library's, and so are the insides of its objects.
-  if class and rawequal(class, other_class) then return end
+  -- A class that the worlds share is a library's, and so are the insides of its objects. JSON's is a mere mark.
+  if class and rawequal(class, other_class) and not rawget(class, "is_json_array") then return end
   self.tables[#self.tables + 1] = old
   if not stand_ins.real[old] then self:offer(class, other_class) end
+  local records = match_records(old, other) or NO_RECORDS
   for key, value in next, old do
-    if PLAIN[type(key)] then self:offer(value, rawget(other, key)) end
+    if type(value) == "table" and not self.names[value] then
+      self.names[value] = type(key) == "string" and key or self.names[old]
+    end
+    if records[key] ~= nil then
+      self:offer(value, records[key] or nil)
+    elseif PLAIN[type(key)] then
+      self:offer(value, rawget(other, key))
+    end
   end
 end
 

@@ -5,11 +5,13 @@ local handed_over = require "skyloom.private.reload.handed_over"
 local host = require "skyloom.private.host"
 local merge = require "skyloom.private.reload.merge"
 local native = require "skyloom.private.reload.native"
+local new_draws = require "skyloom.private.reload.draws"
 local outline = require "skyloom.private.reload.outline"
 local pairing = require "skyloom.private.reload.pairing"
 local rehearsal = require "skyloom.private.reload.rehearsal"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local succession = require "skyloom.private.reload.succession"
+local upvalues = require "skyloom.private.upvalues"
 
 ---Takes the game's modules in the old and the new rehearsal. It raises to refuse, and may give work for the commit.
 ---@alias skyloom.ReloadHook fun(old: table, new: table, to_live: skyloom.Pairing, to_new: skyloom.Pairing): function?
@@ -42,7 +44,7 @@ local function read_script(words, limit_ms)
   local main = package.searchpath(words[1] or "", skynet.getenv "luaservice" or "./service/?.lua", "")
   return {
     words = words, preload = skynet.getenv "preload", main = main and not native.is_builtin(main) and main or nil,
-    modules = modules, paths = paths, limit_ms = limit_ms,
+    modules = modules, paths = paths, limit_ms = limit_ms, new_random = new_draws(),
   }
 end
 
@@ -122,6 +124,19 @@ local function pair_libraries(old, new, to_live, to_new)
   end
 end
 
+---What a start function would put in a new local, or put in one that nothing kept alive, is not there.
+---@param new_variables table<string, skyloom.Cell>
+---@param adoption skyloom.Adoption
+---@param notes string[]
+local function note_empty_variables(new_variables, adoption, notes)
+  for key, cell in pairs(new_variables) do
+    local adopted = adoption.cells[upvalues.id(cell)]
+    if adopted and upvalues.id(adopted) == upvalues.id(cell) and cell() == nil then
+      notes[#notes + 1] = "starts as nil: " .. outline.variable_name(key)
+    end
+  end
+end
+
 ---Blocks if a top level reads shared data. Raises why the service cannot take the new code.
 ---@param changed table<string, function> the new chunks, by path
 ---@param words string[] that the service was launched with
@@ -164,6 +179,7 @@ return function(changed, words, limit_ms)
     local cell = not live_variables[key] and new_variables[key]
     if cell then next_closures.variables[key] = adoption:take_cell(cell, outline.variable_name(key)) end
   end
+  note_empty_variables(new_variables, adoption, notes)
 
   local chunks = {}
   for path in pairs(new.files) do

@@ -17,6 +17,7 @@ local PLAIN_GLOBALS <const> = [[
 ---@field main string? a path, unless the file is built in
 ---@field modules string[] the game's, roughly in the order of loading
 ---@field paths table<string, string|false> what `find_module` has found
+---@field new_random fun(): function
 ---@field limit_ms integer for computing without a pause
 
 ---@class skyloom.Rehearsal
@@ -124,7 +125,7 @@ function rehearsal.run(script, find_chunk)
   local libraries = stand_ins.new(function(read, ...)
     host.set_time_limit(nil)
     return resume(pcall(read, ...))
-  end)
+  end, script.new_random())
   local world = { globals = {}, loaded = {}, libraries = libraries, files = {}, outcomes = {} }
   add_standard_library(world)
   local run_file = add_loaders(world, script, find_chunk)

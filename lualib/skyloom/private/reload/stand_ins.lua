@@ -17,7 +17,7 @@ local HARMLESS <const> = set [[
   skyloom.entity.define skyloom.log.enabled skyloom.timer.now skynet.address skynet.getenv skynet.harbor skynet.hpc
   skynet.localname skynet.now skynet.packstring skynet.self skynet.starttime skynet.time skynet.tostring skynet.unpack
 ]]
-local EXCEPTIONS <const> = set "math.randomseed debug.sethook"
+local EXCEPTIONS <const> = set "math.random math.randomseed debug.sethook"
 local BLOCKING_READS <const> = set [[
   skynet.sharetable.query skynet.sharedata.query skynet.datasheet.query sharedata.query datasheet.query
 ]]
@@ -42,8 +42,9 @@ local stand_ins = {}
 stand_ins.real = setmetatable({}, { __mode = "k" })
 
 ---@param block fun(read: function, ...): ... calls a function that may block
+---@param random function in place of `math.random`
 ---@return skyloom.StandIns
-function stand_ins.new(block)
+function stand_ins.new(block, random)
   local calls = {}
   local function record(name, ...)
     local arguments, subject = { ... }, ""
@@ -53,7 +54,9 @@ function stand_ins.new(block)
     calls[#calls + 1] = { signature = ("%s(%s)"):format(name, subject), arguments = arguments }
     return unknown.new(calls[#calls].signature, record)
   end
-  return setmetatable({ calls = calls, tables = {}, made = {}, block = block, record = record }, StandIns)
+  stand_ins.real[random] = math.random
+  local made = { [math.random] = random }
+  return setmetatable({ calls = calls, tables = {}, made = made, block = block, record = record }, StandIns)
 end
 
 ---@param name string

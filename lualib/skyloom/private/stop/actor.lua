@@ -8,8 +8,6 @@ local MAX_DRAIN_TICKS <const> = 100
 
 local actor_stop = {}
 
----@type skyloom.ActorOptions? once the actor has started
-local definition
 local is_stop_pending, hears_signals = false, false
 ---@type "serving"|"stopping"|"stopped"
 local phase = "serving"
@@ -46,7 +44,7 @@ local function wind_down()
   local stop_hooks = require "skyloom.private.stop.hooks"
   local limit = stop_hooks.limit_ticks()
   if in_hand > 0 then skynet.sleep(math.min(MAX_DRAIN_TICKS, limit // 8), ticket) end
-  local hook = definition and definition.stop
+  local hook = host.actor.stop
   if hook then
     local in_time, failure = require "skyloom.private.time.within"(limit, stop_hooks.run, hook)
     problem = failure
@@ -61,7 +59,7 @@ end
 
 ---Blocks, and ends the service. While the actor is starting, it leaves that to `open`.
 function actor_stop.stop()
-  is_stop_pending = not definition
+  is_stop_pending = not host.stop_actor
   if is_stop_pending then return end
   wind_down()
   for _, respond in ipairs(owed) do respond(true, true, problem) end
@@ -70,16 +68,16 @@ end
 
 ---Blocks.
 local function hear_signals()
-  if hears_signals or not (definition and definition.stop) then return end
+  if hears_signals or not host.actor.stop then return end
   hears_signals = true
   local stop_hooks = require "skyloom.private.stop.hooks"
   stop_hooks.add(stop_hooks.SERVICES, wind_down)
 end
 
 ---Lets the actor be stopped, now that it has started. Blocks.
----@param started skyloom.ActorOptions whose hook is looked up when it is needed, so that a reload can replace or add it
-function actor_stop.open(started)
-  definition, host.after_reload = started, hear_signals
+function actor_stop.open()
+  -- Which may give it its first hook.
+  host.after_reload = hear_signals
   function host.stop_actor()
     owed[#owed + 1] = skynet.response()
     actor_stop.stop()
