@@ -1,5 +1,5 @@
 -- The coordinator of a node's entities. It starts the hosts and their stores, gets them shards, and says when the node
--- is ready. `docs/entity-storage.md` has the protocol.
+-- is ready. `docs/architecture.md` has the protocol.
 local skynet = require "skynet.manager"
 local directory = require "skyloom.private.entity.directory"
 local fail_node = require("skyloom.private.host").fail_node

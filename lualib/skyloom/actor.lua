@@ -1,4 +1,4 @@
--- A service from a table of commands. See docs/actors.md.
+-- A service from a table of commands. See docs/lua-services.md.
 local skynet = require "skynet"
 local host = require "skyloom.private.host"
 local options = require "skyloom.private.options"

@@ -1,4 +1,4 @@
--- Timers in milliseconds, which can repeat and be cancelled. See docs/timers.md.
+-- Timers in milliseconds, which can repeat and be cancelled. See docs/lua-services.md.
 local host = require "skyloom.private.host"
 local schedule = require "skyloom.private.schedule"
 

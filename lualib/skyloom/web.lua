@@ -1,4 +1,4 @@
--- A router for the HTTP server, with JSON and static files. See docs/router.md.
+-- A router for the HTTP server, with JSON and static files. See docs/http.md.
 local fields = require "skyloom.private.http.fields"
 local json = require "skyloom.json"
 local log = require "skyloom.log"

@@ -143,12 +143,12 @@ end
 ---Each module has a row in the index, and the page that the row leads to names it.
 function walk.docs()
   local homes, missing = {}, {}
-  for target, modules in page "lua-services.md":gmatch "\n| %b[]%((%S+)%) |([^\n]*)" do
+  for target, modules in page "README.md":gmatch "\n| %b[]%((%S+)%) |[^|\n]*|([^\n]*)" do
     for name in modules:gmatch "`(.-)`" do homes[name] = target end
   end
   local function expect(name, target)
     if not (target and page(target):find('[`"]' .. name:gsub("%.", "%%.") .. '[`"]')) then
-      missing[#missing + 1] = ("a mention of %s in docs/%s"):format(name, target or "lua-services.md")
+      missing[#missing + 1] = ("a mention of %s in docs/%s"):format(name, target or "README.md")
     end
   end
   for _, entry in ipairs(names.modules) do expect(entry[1], homes[entry[1]]) end
