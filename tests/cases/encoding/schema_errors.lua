@@ -7,6 +7,8 @@ check.case(function()
   for text, message in pairs {
     [".A {\n  x 0 integer\n}"] = "2: expected ':', found 'integer'",
     [".A {\r\n  x 0 : integer,\r\n}"] = "2: expected a field, a type or '}', found ','",
+    ["# one\r.A {\r  x : integer\r}"] = "3: expected a tag from 0 to 32766, found ':'",
+    ["# one\r\n.A {\r\n  x : integer\r\n}"] = "3: expected a tag from 0 to 32766, found ':'",
     ["# one\n.A {\n  x : integer\n}"] = "3: expected a tag from 0 to 32766, found ':'",
     ["\n.A {\n  x 0 : integer\n"] = "2: the type A has no closing '}'",
     [".A {\n\n  x 0 : Bag\n}"] = "3: x: there is no type Bag",

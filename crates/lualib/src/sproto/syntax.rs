@@ -94,11 +94,13 @@ impl<'a> Parser<'a> {
 
     fn skip_blanks(&mut self) -> &mut Self {
         loop {
-            self.take_while(|byte| b" \t\r".contains(&byte));
+            self.take_while(|byte| b" \t".contains(&byte));
             if self.eat(b'#') {
-                self.take_while(|byte| byte != b'\n');
+                self.take_while(|byte| !b"\r\n".contains(&byte));
             }
-            if !self.eat(b'\n') {
+            // A lone CR ends a line too, as in Lua; otherwise a comment would silently swallow the rest of the file.
+            let (has_cr, has_lf) = (self.eat(b'\r'), self.eat(b'\n'));
+            if !has_cr && !has_lf {
                 return self;
             }
             self.line += 1;
