@@ -1,4 +1,4 @@
--- A service from a table of commands. See docs/actors.md.
+-- A service from a table of commands. See docs/lua-services.md.
 local skynet = require "skynet"
 local actor_stop = require "skyloom.private.stop.actor"
 local commands = require "skyloom.private.commands"
