@@ -61,7 +61,7 @@ Line.__close = Line.close
 ---@return skyloom.Line
 function Line.open(address, ticks)
   local link = dial.open(address, ticks)
-  return setmetatable({ link = link, buffer = false, decoder = address.path ~= nil and codec.decoder(LIMIT) }, Line)
+  return setmetatable({ link = link, decoder = address.path ~= nil and codec.decoder(LIMIT) }, Line)
 end
 
 return Line
