@@ -5,7 +5,7 @@ local directory = require "skyloom.private.entity.directory"
 local names = require "skyloom.private.entity.names"
 local refs = require "skyloom.private.entity.refs"
 
-local MAX_LISTED <const> = 1000
+local RANGE <const> = { after = { 0, 0, math.maxinteger }, limit = { 100, 1, 1000 } }
 
 local entity = {}
 
@@ -53,12 +53,9 @@ end
 ---@return skyloom.Operation[]
 function entity.operations(kind, id, range)
   directory.methods(kind)
-  local after, limit = math.tointeger(range and range.after or 0), math.tointeger(range and range.limit or 100)
-  if not after or not limit or limit < 1 or limit > MAX_LISTED then
-    error(("after must be a whole number, and limit one from 1 to %d"):format(MAX_LISTED), 2)
-  end
+  local read = require("skyloom.private.options").read("entity.operations", range or {}, {}, RANGE)
   local operations = {}
-  for index, row in ipairs(directory.ask("operations", names.key(kind, id), after, limit)) do
+  for index, row in ipairs(directory.ask("operations", names.key(kind, id), read.after, read.limit)) do
     local number, op, time_ms, command, arguments, results = table.unpack(row)
     operations[index] = {
       number = number, op = op, time = time_ms / 1000, command = command,

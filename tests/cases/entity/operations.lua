@@ -31,6 +31,7 @@ check.case(function()
   check.eq({ #first, first[2].op, first[2].command, first[2].arguments, first[2].results, first[100].number },
     { 100, "b", "add", { -5, n = 1 }, { 0, n = 1 }, 100 })
   check.ok(math.abs(first[1].time - os.time()) < 120)
+  check.ok(check.fails(entity.operations, "box", 1, { limt = 5 }):find "there is no option limt")
   local rest = entity.operations("box", 1, { after = 1101, limit = 1000 })
   check.eq({ #rest, rest[1].op, rest[2].op, #entity.operations("box", 3) }, { 2, "1100", "new", 0 })
   check.fails(entity.operations, "box", 1, { limit = 1001 })

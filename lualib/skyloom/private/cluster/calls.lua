@@ -1,5 +1,6 @@
 -- The calls that a sender has taken and not yet answered, and their time limits.
 local skynet = require "skynet"
+local agenda = require "skyloom.private.time.agenda"
 local core = require "skynet.core"
 
 local send, RESPONSE, ERROR = core.send, skynet.PTYPE_RESPONSE, skynet.PTYPE_ERROR
@@ -8,6 +9,7 @@ local MAX_REASON_BYTES <const> = 4096
 ---@class skyloom.Call
 ---@field source integer
 ---@field session integer the caller's own
+---@field ticks integer? its time limit
 ---@field due integer|false the tick at which it fails
 ---@field wire_session integer|false set once it has been written
 ---@field is_over boolean?
@@ -18,17 +20,13 @@ local calls = {}
 ---@type table<integer, skyloom.Call>
 calls.awaited = setmetatable({}, { __gc = function() calls.fail_awaited "the cluster sender has ended" end })
 
----By the tick at which they fail. Calls share timers, since those cannot be cancelled.
----@type table<integer, table<skyloom.Call, integer>>
-local expiring = {}
-
 ---@param call skyloom.Call
 ---@param kind integer
 ---@param body string
 local function finish(call, kind, body)
   call.is_over = true
   if call.wire_session then calls.awaited[call.wire_session] = nil end
-  if call.due then expiring[call.due][call] = nil end
+  if call.due then agenda.cancel(call.due, call) end
   send(call.source, kind, call.session, body)
 end
 
@@ -50,13 +48,9 @@ function calls.fail_awaited(reason)
   for _, call in pairs(calls.awaited) do calls.fail(call, reason) end
 end
 
----@param due integer
-local function set_timer(due)
-  expiring[due] = {}
-  skynet.timeout(due - skynet.now(), function()
-    for call, ticks in pairs(expiring[due]) do calls.fail(call, ("timeout: no reply in %d ms"):format(ticks * 10)) end
-    expiring[due] = nil
-  end)
+---@param call skyloom.Call
+local function expire(call)
+  calls.fail(call, ("timeout: no reply in %d ms"):format(call.ticks * 10))
 end
 
 ---@param source integer
@@ -65,11 +59,8 @@ end
 ---@return skyloom.Call
 function calls.begin(source, session, ticks)
   local due = ticks and skynet.now() + ticks or false
-  local call = { source = source, session = session, due = due, wire_session = false, is_over = false }
-  if due then
-    if not expiring[due] then set_timer(due) end
-    expiring[due][call] = ticks
-  end
+  local call = { source = source, session = session, due = due, wire_session = false, is_over = false, ticks = ticks }
+  if due then agenda.add(due, call, expire) end
   return call
 end
 
