@@ -1,6 +1,6 @@
 -- An entity's side of a player's connection: which one is current, and which commands it has had.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local journal = require "skyloom.private.entity.journal"
 local notices = require "skyloom.private.entity.notices"
 local push_stream = require "skyloom.private.entity.push_stream"
