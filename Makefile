@@ -1,4 +1,4 @@
-.PHONY: run test drill lint dist dist-check fuzz native login endless mmo mmo-cluster arena
+.PHONY: run test drill limits lint dist dist-check fuzz native login endless mmo mmo-cluster arena
 .PHONY: bench bench-players bench-failover bench-netcode bench-rooms
 
 # The text game of config.lua.
@@ -11,6 +11,12 @@ test:
 # make drill [SEED=number] [ROUNDS=5] [STORE=mysql]; needs etcd, mariadbd and redis-server.
 drill:
 	cargo test --test drill -- --ignored --nocapture long_form
+
+# make limits [NODE=path/to/skyloom]; needs python3, prlimit, the tests' servers, and 5 GB of memory.
+limits:
+	$(if $(NODE),,cargo build --release)
+	tests/limits/run --node $(or $(NODE),target/release/skyloom)
+	bench/proportion --node $(or $(NODE),target/release/skyloom)
 
 # Needs luacheck and lua-language-server.
 lint:

@@ -87,6 +87,7 @@ end
 ---@param routes table<integer, skyloom.ShardRoute>
 function orders.routes(routes)
   router.routes = routes
+  for routed in pairs(routes) do shards.losses[routed] = nil end
   router.retry_held()
 end
 

@@ -27,7 +27,11 @@ fn main() {
     let areas =
         ["conformance", "cases"].into_iter().flat_map(|suite| entries(&Path::new(ROOT).join("tests").join(suite)));
     let cases = areas.flat_map(|area| entries(&area)).filter_map(Case::read);
-    let trials = cases.map(|case| Trial::ignorable_test(case.name(), move || case.run())).collect();
+    let trial = |case: Case| {
+        let is_heavy = case.headers("heavy").next().is_some();
+        Trial::ignorable_test(case.name(), move || case.run()).with_ignored_flag(is_heavy)
+    };
+    let trials = cases.map(trial).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     for (.., server) in &DATABASES {
         server.lock().unwrap_or_else(PoisonError::into_inner).take();

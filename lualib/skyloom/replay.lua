@@ -9,6 +9,7 @@ local MAGIC <const>, FORMAT <const> = "SKYLOOMR", 1
 local START <const>, FRAMES <const>, HASHES <const>, KEYFRAME <const>, DESYNC <const>, END <const> = 1, 2, 3, 4, 5, 6
 local ARBITERS <const> = { "simulation", "majority" }
 local OUT_OF_ORDER <const> = "a block is out of order"
+local PLACE_SPACING <const> = 1024
 
 ---@class skyloom.RecordedDesync
 ---@field frame integer
@@ -31,20 +32,20 @@ local OUT_OF_ORDER <const> = "a block is out of order"
 ---@field ending string? why the match ended; nil if the file stops before that
 ---@field package runs string[] the bodies of the blocks of frames
 ---@field package last skyloom.Frame
----@field package places table<skyloom.Keyframe, skyloom.ReplayPlace>
+---@field package places skyloom.ReplayPlace[] after frame 0, and each multiple of `PLACE_SPACING`
+---@field package lazy_frame metatable decodes a keyframe's `frame` when it is read, from its number at [1]
 ---@field package hashes table<integer, integer>
 ---@field package next_hashed integer
 local Recording = {}
 Recording.__index = Recording
 
 ---@param self skyloom.Replay
----@param keyframe skyloom.Keyframe
----@param through integer a frame from the keyframe's to the last
----@return skyloom.ReplayPlace place after that frame
+---@param through integer a frame from 0 to the last
+---@return skyloom.Frame frame that one
 ---@return fun(): skyloom.Frame? next_frame
-local function walk(self, keyframe, through)
-  local frame, run = keyframe.frame, self.places[keyframe].run
-  local from = bytes.reader(self.runs[run], self.places[keyframe].at)
+local function walk(self, through)
+  local place = self.places[through // PLACE_SPACING + 1]
+  local frame, run, from = place.frame, place.run, bytes.reader(self.runs[place.run], place.at)
   local function next_frame()
     if frame.number == self.last_frame then return nil end
     while from:remaining() == 0 do run, from = run + 1, bytes.reader(self.runs[run + 1]) end
@@ -52,7 +53,7 @@ local function walk(self, keyframe, through)
     return frame
   end
   while frame.number < through do next_frame() end
-  return { frame = frame, run = run, at = from.at }, next_frame
+  return frame, next_frame
 end
 
 ---@param frame integer
@@ -61,7 +62,7 @@ function Recording:keyframe(frame)
   local low, high = 1, #self.keyframes
   while low < high do
     local middle = (low + high + 1) // 2
-    if self.keyframes[middle].frame.number <= frame then low = middle else high = middle - 1 end
+    if self.keyframes[middle][1] <= frame then low = middle else high = middle - 1 end
   end
   return self.keyframes[low]
 end
@@ -69,8 +70,7 @@ end
 ---@param after? integer 0 by default
 ---@return fun(): skyloom.Frame? iterator over the later frames
 function Recording:frames(after)
-  after = math.min(after or 0, self.last_frame)
-  return (select(2, walk(self, self:keyframe(after), after)))
+  return (select(2, walk(self, math.max(0, math.min(after or 0, self.last_frame)))))
 end
 
 ---@param frame integer
@@ -94,6 +94,9 @@ add[FRAMES] = function(self, from)
   while from:remaining() > 0 do
     self.last = frames.read_next(self.last, from)
     self.last_frame = self.last.number
+    if self.last_frame % PLACE_SPACING == 0 then
+      self.places[#self.places + 1] = { frame = self.last, run = #self.runs, at = from.at }
+    end
   end
 end
 
@@ -109,11 +112,9 @@ end
 
 add[KEYFRAME] = function(self, from)
   local number = from:count()
-  local state, latest = from:sized(), self.keyframes[#self.keyframes]
-  if number <= latest.frame.number or number > self.last_frame then error(OUT_OF_ORDER, 0) end
-  local place = walk(self, latest, number)
-  local keyframe = { frame = place.frame, state = state }
-  self.keyframes[#self.keyframes + 1], self.places[keyframe] = keyframe, place
+  local state, count = from:sized(), #self.keyframes
+  if number <= self.keyframes[count][1] or number > self.last_frame then error(OUT_OF_ORDER, 0) end
+  self.keyframes[count + 1] = setmetatable({ number, state = state }, self.lazy_frame)
 end
 
 add[DESYNC] = function(self, from)
@@ -139,11 +140,13 @@ local function begin(from)
   local kind, body, is_whole = blocks.read(from)
   if kind ~= START or not is_whole then error("its start data is missing", 0) end
   local match = start.read(bytes.reader(body))
-  local keyframe = { frame = frames.initial(match.players), state = "" }
-  return setmetatable({
+  local keyframe = { 0, frame = frames.initial(match.players), state = "" }
+  local self = setmetatable({
     start = match, last_frame = 0, keyframes = { keyframe }, desyncs = {}, runs = { "" }, last = keyframe.frame,
-    places = { [keyframe] = { frame = keyframe.frame, run = 1, at = 1 } }, hashes = {}, next_hashed = 1,
+    places = { { frame = keyframe.frame, run = 1, at = 1 } }, hashes = {}, next_hashed = 1,
   }, Recording)
+  self.lazy_frame = { __index = function(later, key) return key == "frame" and walk(self, later[1]) or nil end }
+  return self
 end
 
 ---@param self skyloom.Replay

@@ -64,7 +64,19 @@ pub fn tidy(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::defined_name;
+    use super::*;
+
+    #[test]
+    fn only_64_mib_of_source_is_read() {
+        let (folder, mut sources) = (tempfile::tempdir().unwrap(), Sources::default());
+        let is_named = |number: &u32| {
+            let path = folder.path().join(number.to_string());
+            fs::write(&path, "function f()\n").unwrap();
+            fs::File::options().write(true).open(&path).unwrap().set_len(MAX_FILE_BYTES).unwrap();
+            sources.name_at(path.to_str().unwrap(), 1).is_some()
+        };
+        assert!((1..=17).filter(is_named).eq(1..=16));
+    }
 
     #[test]
     fn only_a_plain_definition_gives_a_name() {

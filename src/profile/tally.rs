@@ -100,4 +100,14 @@ mod tests {
         assert!(folded.contains("game;[too many stacks] 500\n"));
         assert!(folded.contains("game;function (=made:1);function (=made:1) 2\n"));
     }
+
+    #[test]
+    fn functions_are_limited_though_the_stacks_are_few() {
+        let mut tally = Tally::default();
+        for first in (1..).step_by(100).take(MAX_FRAMES / 100 + 7) {
+            let frames = (first..first + 100).map(|line| Frame { name: None, place: Some(("=made".into(), line)) });
+            tally.add("game", Whereabouts::Known(&CallStack { frames: frames.collect(), is_cut: false }), 1);
+        }
+        assert!(crate::profile::report::folded(&tally.into_profile()).contains("game;[too many stacks] 7\n"));
+    }
 }

@@ -40,7 +40,7 @@ fn parse(path: &Path) -> Result<Replay, Box<dyn Error>> {
 pub fn states(replay: &Replay) -> BTreeMap<u32, &[u8]> {
     let judged = replay.desyncs().iter().filter(|desync| desync.arbiter != Arbiter::Nobody);
     let expected = judged.filter_map(|desync| Some((desync.frame, desync.expected.as_deref()?)));
-    let keyframes = replay.keyframes()[1..].iter().map(|keyframe| (keyframe.frame.number, keyframe.state.as_slice()));
+    let keyframes = replay.keyframes().skip(1);
     expected.chain(keyframes).filter(|(frame, _)| (1..=replay.last_frame()).contains(frame)).collect()
 }
 

@@ -55,11 +55,7 @@ fn a_full_disk_fails_commands_and_loses_none_that_was_acknowledged() {
         let log_bytes = node.folder.path().join("data/skyloom.db-wal").metadata().unwrap().len();
         limit_files(&node, log_bytes + 100_000);
         let failure = (0..1000).map(|_| pay(&node)).find(|answer| !matches!(answer, Answer::Returned(_)));
-        // If a delivery's commit is the first to fail, its shard is dropped, and only the log can name the disk.
-        let names_the_disk = |text: &str| {
-            text.contains("disk") || text.contains("has not run") && node.process.output().contains("disk")
-        };
-        assert!(matches!(&failure, Some(Answer::Raised(text)) if names_the_disk(text)), "{failure:?}");
+        assert!(matches!(&failure, Some(Answer::Raised(text)) if text.contains("disk")), "{failure:?}");
         if is_killed {
             node.end(libc::SIGKILL);
             node.revive();

@@ -18,7 +18,7 @@ fn rust_opens_format_1() {
     assert_eq!((start.players, start.rate_hz, start.input_delay), (3, 30, 2));
     assert_eq!((replay.last_frame(), replay.ending()), (131, Some("the game has a result")));
     assert!((1..=131).all(|frame| replay.hash(frame).is_some()));
-    assert!(replay.keyframes().iter().map(|keyframe| keyframe.frame.number).eq([0, 30, 60, 90, 120, 131]));
+    assert!(replay.keyframes().map(|(number, _)| number).eq([0, 30, 60, 90, 120, 131]));
     let changes = replay.seek(0).1.map(|frame| (frame.number, frame.joined.0, frame.left.0));
     assert!(changes.filter(|(_, joined, left)| joined | left != 0).eq([(1, 7, 0), (21, 0, 4), (45, 4, 0)]));
     let [desync] = replay.desyncs() else { panic!("{:?}", replay.desyncs()) };

@@ -45,7 +45,8 @@ impl Folder {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(BINARY);
+        // `make limits` names the release build, under its caps.
+        let mut command = Command::new(env::var_os("SKYLOOM_UNDER_TEST").unwrap_or(BINARY.into()));
         command.current_dir(self.path());
         command
     }

@@ -5,6 +5,7 @@ mod reload;
 mod support;
 
 mod control;
+mod limits;
 mod metrics;
 mod new;
 mod packaging;

@@ -78,8 +78,7 @@ pub fn check_replay(data: &[u8]) {
     let mut blocks = Room::new(Start::new(0, 3), Policy::default(), Duration::ZERO).unwrap().take_replay();
     steps(data).for_each(|(kind, body)| block::write(&mut blocks, kind % 8, body));
     for replay in [data, &blocks, &blocks[..blocks.len() - 1]].into_iter().flat_map(Replay::parse) {
-        for keyframe in replay.keyframes() {
-            let number = keyframe.frame.number;
+        for (number, _) in replay.keyframes() {
             assert_eq!(replay.seek(number).1.count() as u32, replay.last_frame() - number);
         }
         replay.desyncs().iter().for_each(|desync| _ = desync.differences());

@@ -15,6 +15,8 @@ use crate::lockstep::{Frame, FrameLog, Start};
 
 /// The format that is written. Every earlier one is read.
 pub const FORMAT: u8 = 1;
+/// A decoded frame can be hundreds of times the size of an encoded one, so only one in this many is kept.
+const LANDMARK_SPACING: u32 = 1024;
 
 /// A state to go on from, without the frames before it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +40,9 @@ pub struct Replay {
     start: Start,
     log: FrameLog,
     hashes: Vec<Option<u32>>,
-    keyframes: Vec<Keyframe>,
+    /// Frame 0, and each that is a multiple of `LANDMARK_SPACING`.
+    landmarks: Vec<Frame>,
+    keyframes: Vec<(u32, Box<[u8]>)>,
     desyncs: Vec<Desync>,
     ending: Option<String>,
 }
@@ -54,15 +58,18 @@ impl Replay {
         self.log.last().number
     }
 
-    /// Every keyframe in order, the first being frame 0's.
-    pub fn keyframes(&self) -> &[Keyframe] {
-        &self.keyframes
+    /// The frame number and the encoded state of every keyframe in order, the first being frame 0's.
+    pub fn keyframes(&self) -> impl ExactSizeIterator<Item = (u32, &[u8])> {
+        self.keyframes.iter().map(|(number, state)| (*number, &**state))
     }
 
     /// The latest keyframe at or before `frame`, and the frames after it, to the end of the match.
-    pub fn seek(&self, frame: u32) -> (&Keyframe, impl Iterator<Item = Frame>) {
-        let keyframe = &self.keyframes[self.keyframes.partition_point(|known| known.frame.number <= frame) - 1];
-        (keyframe, self.log.frames_after(&keyframe.frame))
+    pub fn seek(&self, frame: u32) -> (Keyframe, impl Iterator<Item = Frame>) {
+        let (number, state) = &self.keyframes[self.keyframes.partition_point(|(known, _)| *known <= frame) - 1];
+        let landmark = &self.landmarks[(number / LANDMARK_SPACING) as usize];
+        let mut frames = self.log.frames_after(landmark);
+        let frame = frames.by_ref().take((number - landmark.number) as usize).last();
+        (Keyframe { frame: frame.unwrap_or_else(|| landmark.clone()), state: state.to_vec() }, frames)
     }
 
     /// The low half of the state's hash after `frame`. A relay has it only where its players agreed.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::block::{self, Block, DESYNC, END, FRAMES, HASHES, KEYFRAME, MAGIC, START};
-use super::{FORMAT, Keyframe, Replay};
+use super::{FORMAT, LANDMARK_SPACING, Replay};
 use crate::bytes::{Malformed, Reader};
 use crate::lockstep::room::{Arbiter, Desync};
 use crate::lockstep::{FrameLog, Seat, Start};
@@ -67,8 +67,9 @@ impl Replay {
             Some(Block { kind: START, body, is_whole: true }) => Start::read(&mut Reader(body))?,
             _ => return Err(Malformed("its start data is missing")),
         };
-        let (log, keyframes) = (FrameLog::new(start.players), vec![Keyframe::initial(start.players)]);
-        Ok(Self { start, log, hashes: Vec::new(), keyframes, desyncs: Vec::new(), ending: None })
+        let log = FrameLog::new(start.players);
+        let (landmarks, keyframes) = (vec![log.last().clone()], vec![(0, Box::default())]);
+        Ok(Self { start, log, hashes: Vec::new(), landmarks, keyframes, desyncs: Vec::new(), ending: None })
     }
 
     fn add(&mut self, block: &Block) -> Result<(), Malformed> {
@@ -79,6 +80,9 @@ impl Replay {
             FRAMES => {
                 while !from.is_empty() {
                     self.log.push(self.log.last().read_next(&mut from)?);
+                    if self.last_frame().is_multiple_of(LANDMARK_SPACING) {
+                        self.landmarks.push(self.log.last().clone());
+                    }
                 }
             }
             HASHES => {
@@ -93,8 +97,10 @@ impl Replay {
             }
             KEYFRAME => {
                 let (number, state): (u32, _) = (from.number()?, from.sized()?.into());
-                let frame = self.seek(u32::MAX).1.find(|frame| frame.number == number).ok_or(OUT_OF_ORDER)?;
-                self.keyframes.push(Keyframe { frame, state });
+                if number > self.last_frame() || self.keyframes.last().is_some_and(|(last, _)| number <= *last) {
+                    return Err(OUT_OF_ORDER);
+                }
+                self.keyframes.push((number, state));
             }
             DESYNC => self.desyncs.push(read_desync(&mut from)?),
             END => self.ending = Some(from.text()?.into()),

@@ -1,14 +1,23 @@
 //! Writes a replay as its match goes on. Whatever speaks of a frame is written after that frame.
 
+use std::collections::VecDeque;
+
 use super::block::{self, DESYNC, END, FRAMES, HASHES, KEYFRAME, MAGIC, START};
 use super::{FORMAT, Keyframe};
 use crate::bytes::Put;
 use crate::lockstep::room::{Arbiter, Desync};
 use crate::lockstep::{FrameLog, Start};
 
+/// A replay that nobody takes is kept only in case of a desync, for which the latest keyframes do.
+const MAX_SPARE_KEYFRAME_BYTES: usize = 8 << 20;
+
 #[derive(Debug)]
 pub(crate) struct Recorder {
     untaken: Vec<u8>,
+    was_taken: bool,
+    /// Until the first take, the keyframes' blocks are here, each with its place in `untaken`.
+    spare_keyframes: VecDeque<(usize, Box<[u8]>)>,
+    spare_bytes: usize,
     last_frame: u32,
     /// The body of a block of hashes that is still growing, and the frame that would extend it.
     hashes: Vec<u8>,
@@ -20,7 +29,8 @@ impl Recorder {
         let (mut untaken, mut body) = ([MAGIC, &[FORMAT]].concat(), Vec::new());
         start.write(&mut body);
         block::write(&mut untaken, START, &body);
-        Self { untaken, last_frame: 0, hashes: Vec::new(), next_hashed: 0 }
+        let (spare_keyframes, hashes) = Default::default();
+        Self { untaken, was_taken: false, spare_keyframes, spare_bytes: 0, last_frame: 0, hashes, next_hashed: 0 }
     }
 
     /// Half of each hash is kept: that still finds the first changed frame, and halves the largest part of a file.
@@ -36,10 +46,20 @@ impl Recorder {
     }
 
     pub fn keyframe(&mut self, log: &FrameLog, keyframe: &Keyframe) {
+        self.catch_up(log);
+        let place = self.untaken.len();
         self.add(log, KEYFRAME, |body| {
             body.put_number(keyframe.frame.number);
             body.put_sized(&keyframe.state);
         });
+        if self.was_taken {
+            return;
+        }
+        self.spare_bytes += self.untaken.len() - place;
+        self.spare_keyframes.push_back((place, self.untaken.split_off(place).into()));
+        while self.spare_bytes > MAX_SPARE_KEYFRAME_BYTES {
+            self.spare_bytes -= self.spare_keyframes.pop_front().map_or(0, |(_, block)| block.len());
+        }
     }
 
     pub fn desync(&mut self, log: &FrameLog, desync: &Desync) {
@@ -62,7 +82,18 @@ impl Recorder {
 
     pub fn take(&mut self, log: &FrameLog) -> Vec<u8> {
         self.catch_up(log);
-        std::mem::take(&mut self.untaken)
+        let untaken = std::mem::take(&mut self.untaken);
+        if std::mem::replace(&mut self.was_taken, true) {
+            return untaken;
+        }
+        let (mut whole, mut copied) = (Vec::with_capacity(untaken.len() + self.spare_bytes), 0);
+        for (place, block) in std::mem::take(&mut self.spare_keyframes) {
+            whole.extend(&untaken[copied..place]);
+            whole.extend(block);
+            copied = place;
+        }
+        whole.extend(&untaken[copied..]);
+        whole
     }
 
     fn add(&mut self, log: &FrameLog, kind: u8, fields: impl FnOnce(&mut Vec<u8>)) {

@@ -86,7 +86,7 @@ impl Follower {
         };
         let ending = hex(replay.ending().unwrap_or_default());
         self.lines.push(format!("replay {} {} {ending}", show_start(replay.start()), replay.last_frame()));
-        for keyframe in replay.keyframes() {
+        for keyframe in replay.keyframes().map(|(number, _)| replay.seek(number).0) {
             self.lines.push(format!("{} {}", show_frame(&keyframe.frame), hex(&keyframe.state)));
         }
         for frame in replay.seek(after).1.filter(|frame| frame.number > after) {

@@ -1,6 +1,9 @@
 //! What a room records, and what becomes of a file that is cut or damaged.
 
-use skyloom_netcode::lockstep::Frame;
+use std::time::Duration;
+
+use skyloom_netcode::lockstep::room::Policy;
+use skyloom_netcode::lockstep::{Frame, Room, Start};
 use skyloom_netcode::replay::{Replay, ReplayError};
 use skyloom_netcode::state;
 
@@ -78,4 +81,41 @@ fn every_flipped_bit_is_an_error() {
 fn a_later_format_is_named() {
     let error = Replay::parse(b"SKYLOOMR\x02").unwrap_err();
     assert_eq!(error.to_string(), "it is of format 2, and this release reads up to 1");
+}
+
+/// A match with a keyframe of that size after each frame, whose replay is first taken at its start or at its end.
+fn with_keyframes(frames: u32, bytes: usize, is_taken_at_once: bool) -> Replay {
+    let mut policy = Policy::default();
+    (policy.simulated, policy.keyframe_interval, policy.empty) = (true, Duration::from_millis(1), seconds(3600));
+    let mut room = Room::new(Start::new(1, 2), policy, Duration::ZERO).unwrap();
+    let mut file = if is_taken_at_once { room.take_replay() } else { Vec::new() };
+    room.begin();
+    while room.frame().number < frames {
+        if room.tick(room.deadline()) {
+            let number = room.frame().number + 1;
+            room.seal(|_| number.into());
+            room.record_state(vec![number as u8; bytes]).unwrap();
+        }
+    }
+    file.extend(room.take_replay());
+    Replay::parse(&file).unwrap()
+}
+
+#[test]
+fn a_replay_that_nobody_takes_keeps_every_frame_and_8_mib_of_keyframes() {
+    let (kept, whole) = (with_keyframes(12, 1_000_000, false), with_keyframes(12, 1_000_000, true));
+    assert!(whole.keyframes().map(|(number, _)| number).eq(0..=12));
+    assert!(kept.keyframes().skip(1).eq(whole.keyframes().skip(5)));
+    assert!(kept.seek(0).1.eq(whole.seek(0).1) && (1..=12).all(|frame| kept.hash(frame) == whole.hash(frame)));
+}
+
+#[test]
+fn a_long_replay_seeks_to_any_keyframe() {
+    let replay = with_keyframes(2100, 1, true);
+    let frames: Vec<_> = replay.seek(0).1.collect();
+    for number in [1, 1023, 1024, 1025, 2048, 2100] {
+        let (keyframe, rest) = replay.seek(number as u32);
+        assert_eq!((&keyframe.frame, keyframe.state), (&frames[number - 1], vec![number as u8]));
+        assert_eq!(rest.collect::<Vec<_>>(), frames[number..]);
+    }
 }

@@ -75,7 +75,7 @@ function handover.open(epochs)
   outbox.resume(opened)
   for number, shard in pairs(opened) do
     if not shards.open[number] then count_shards(1) end
-    shards.open[number] = shard
+    shards.open[number], shards.losses[number] = shard, nil
   end
   router.retry_held()
   skynet.fork(wake_due, opened)
@@ -91,6 +91,7 @@ local function drop(shard, reason)
 end
 
 function shards.lose(shard, reason)
+  shards.losses[shard.number] = reason
   drop(shard, reason)
   skynet.send(directory.manifest().coordinator, "lua", "lost", shard.number, shard.epoch, reason)
 end

@@ -37,7 +37,8 @@ local is_retry_due = false
 ---@param request skyloom.Request
 ---@return string
 local function obstacle(request)
-  return router.trouble or request.reason or "its shard has no owner"
+  local loss = shards.losses[names.shard(request.key)]
+  return router.trouble or request.reason or "its shard has no owner" .. (loss and ": " .. loss or "")
 end
 
 local function retry_when_due()

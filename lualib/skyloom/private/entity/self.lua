@@ -89,10 +89,12 @@ function Entity:send(kind, id, method, ...)
   local sort, resident, turn = sort_of(kind, method), whereabouts(self)
   local letter = { key = names.key(kind, id), method = method, arguments = packed(...) }
   if sort == "event" then return cause(self, post, letter) end
-  if resident and resident.shard.letters >= outbox.MAX_LETTERS then
+  local unsent = turn and turn.letter_bytes and turn.letters or 0
+  if resident and resident.shard.letters + unsent >= outbox.MAX_LETTERS then
     error(("its shard has %d commands that are not yet delivered"):format(outbox.MAX_LETTERS), 2)
   end
   if turn then
+    turn.letters = unsent + 1
     turn.letter_bytes = (turn.letter_bytes or 0) + #letter.arguments + #letter.key + #method
     if turn.letter_bytes > MAX_LETTER_BYTES then error("a handler may send 1 MiB of commands", 2) end
   end
@@ -168,11 +170,12 @@ end
 ---@param arguments string
 ---@return skyloom.EntityTimer
 local function new_timer(self, ms, repeats, method, arguments)
-  local resident = self["\0resident"]
-  if (resident.timer_count or 0) >= timers.MAX_PASSING then
+  local resident, _, turn = self["\0resident"], whereabouts(self)
+  if (resident.timer_count or 0) + (turn and turn.new_timers or 0) >= timers.MAX_PASSING then
     error(("an entity may have %d timers"):format(timers.MAX_PASSING), 2)
   end
   local timer = timers.new(resident, ms, repeats, method, arguments)
+  if turn then timers.count_in(turn, timer) end
   cause(self, timers.start, timer)
   return timer
 end

@@ -18,6 +18,10 @@ local shards = {}
 ---@type table<integer, skyloom.Shard>
 shards.open = {}
 
+---Why this host dropped a shard that has had no owner since.
+---@type table<integer, string>
+shards.losses = {}
+
 ---The tick until which no other node can have been given these shards.
 ---@type number
 shards.lease_until = 0

@@ -37,12 +37,27 @@ end
 ---@field package period number?
 ---@field package is_cancelled boolean?
 ---@field package request skyloom.Request? its last firing
+---@field package turn skyloom.Turn? whose success it waits for
 local Timer = {}
 Timer.__index = Timer
+
+---A timer counts towards the limit from when it is made, though it starts only once its handler has succeeded.
+---@param turn skyloom.Turn
+---@param timer skyloom.EntityTimer
+function timers.count_in(turn, timer)
+  timer.turn, turn.new_timers = turn, (turn.new_timers or 0) + 1
+end
+
+---@param timer skyloom.EntityTimer
+local function leave_turn(timer)
+  local turn = timer.turn
+  if turn then timer.turn, turn.new_timers = nil, turn.new_timers - 1 end
+end
 
 ---Stops the timer, even if it has fired and its message is still queued.
 function Timer:cancel()
   local resident = self.resident
+  leave_turn(self)
   self.is_cancelled = true
   if self.request and self.request.stage == "queued" then self.request.is_done = true end
   agenda.cancel(math.ceil(self.due), self)
@@ -81,6 +96,7 @@ end
 ---@param resident skyloom.Resident
 ---@param timer skyloom.EntityTimer
 function timers.start(resident, timer)
+  leave_turn(timer)
   if timer.is_cancelled then return end
   resident.timers, resident.timer_count = resident.timers or {}, (resident.timer_count or 0) + 1
   resident.timers[timer] = true

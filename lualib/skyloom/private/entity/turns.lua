@@ -26,6 +26,8 @@ local MAX_ERROR_BYTES <const> = 4096
 ---@field await_commits fun(resident: skyloom.Resident): boolean
 ---@field effects any[]? pairs of a function and its second argument, after the resident
 ---@field letter_bytes integer? if it has sent commands
+---@field letters integer? how many, if it has `letter_bytes`
+---@field new_timers integer? that have yet to start
 ---@field schedule table<string, skyloom.Scheduled|false>?
 ---@field awaited string? the entity that it is calling
 

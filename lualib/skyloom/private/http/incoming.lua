@@ -18,6 +18,22 @@ local function give_back(read, bytes)
   if link then link:unread(bytes) end
 end
 
+---Reads until the head may be whole, or has reached a power of two, as its limit is. Parsing it again after each of many
+---small reads would take quadratic time.
+---@param read http.Read
+---@param input string
+---@return string
+local function extend_head(read, input)
+  local pieces, size, tail, has_begun, mark = { input }, #input, input, input:find "[^\r\n]", 1
+  while mark <= size do mark = 2 * mark end
+  repeat
+    local piece = read()
+    pieces[#pieces + 1], size, tail = piece, size + #piece, tail:sub(-2) .. piece
+    has_begun = has_begun or piece:find "[^\r\n]"
+  until size >= mark or has_begun and tail:find "\n\r?\n"
+  return table.concat(pieces)
+end
+
 ---@param read http.Read
 ---@param parse function `codec.parse_request` or `codec.parse_response`
 ---@param input string what has been read so far
@@ -26,7 +42,7 @@ function incoming.head(read, parse, input)
   while true do
     local header, framing, rest, version, first_word, second_word = parse(input)
     if header ~= nil then return header, framing, rest, version, first_word, second_word end
-    input = input .. read()
+    input = input == "" and read() or extend_head(read, input)
   end
 end
 

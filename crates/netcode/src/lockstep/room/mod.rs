@@ -252,6 +252,7 @@ impl Room {
     }
 
     /// The bytes of the replay file that have not been taken yet. Each call adds some 25, so about once a second suits.
+    /// The first call gives only the latest 8 MiB of keyframes.
     pub fn take_replay(&mut self) -> Vec<u8> {
         self.recorder.take(&self.log)
     }
