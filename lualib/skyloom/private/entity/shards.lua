@@ -22,6 +22,10 @@ shards.open = {}
 ---@type table<string, skyloom.Resident>
 shards.residents = {}
 
+---Why this host dropped a shard that has had no owner since.
+---@type table<integer, string>
+shards.losses = {}
+
 ---The tick until which no other node can have been given these shards.
 ---@type number
 shards.lease_until = 0

@@ -30,7 +30,9 @@ local MAX_ERROR_BYTES <const> = 4096
 ---@field began integer
 ---@field await_commits fun(resident: skyloom.Resident): boolean
 ---@field effects any[] pairs of a function and its second argument, after the resident
----@field letter_bytes integer of the commands that it has sent
+---@field letters integer the commands that it has sent
+---@field letter_bytes integer
+---@field new_timers integer? that have yet to start
 ---@field schedule table<string, skyloom.Scheduled|false>?
 ---@field awaited string? the entity that it is calling
 
@@ -129,7 +131,7 @@ local function apply(turn, state)
   local resident, effects = turn.resident, turn.effects
   if state and state ~= resident.saved then resident.saved, journal.unit(resident).has_row = state, true end
   if turn.schedule then timers.change(resident, turn.schedule) end
-  if turn.mode == "command" or turn.letter_bytes > 0 then journal.unit(resident) end
+  if turn.mode == "command" or turn.letters > 0 then journal.unit(resident) end
   for at = 1, #effects, 2 do
     effects[at](resident, effects[at + 1])
     effects[at], effects[at + 1] = nil, nil
@@ -157,7 +159,7 @@ function turns.run(resident, request, mode, handler, schedule)
   local task = running_task() --[[@as thread]]
   local turn = spare or { await_commits = journal.await, effects = {} }
   turn.resident, turn.request, turn.mode, turn.schedule = resident, request, mode, schedule
-  turn.task, turn.began, turn.letter_bytes, turn.awaited = task, now(), 0, nil
+  turn.task, turn.began, turn.letters, turn.letter_bytes, turn.awaited = task, now(), 0, 0, nil
   spare, resident.turn, running[task] = nil, turn, turn
   local is_heard = mode ~= "event" and request.respond and not request.serial
   local ok, payload = xpcall(is_heard and invoke or invoke_silently, is_heard and as_text or with_traceback,
