@@ -1,6 +1,7 @@
 -- An entity's side of a player's connection: which one is current, and which commands it has had.
 local skynet = require "skynet"
 local agenda = require "skyloom.private.time.agenda"
+local intake = require "skyloom.private.entity.intake"
 local journal = require "skyloom.private.entity.journal"
 local notices = require "skyloom.private.entity.notices"
 local push_stream = require "skyloom.private.entity.push_stream"
@@ -75,7 +76,7 @@ local function check_silence(watch)
   local resident = watch.resident
   if resident.watch ~= watch or resident.is_discarded then return end
   local now, deadline = skynet.now(), silence_deadline(resident)
-  if now >= deadline then timers.enqueue(resident, { key = resident.key, method = "@silent", arguments = "" }) end
+  if now >= deadline then intake.add_own(resident, "@silent") end
   -- Rounded, so that many entities share a timer.
   watch.due = now < deadline and deadline + -deadline % 10 or now + resident.books.session.link.patience
   agenda.add(watch.due, watch, check_silence)
@@ -202,7 +203,7 @@ function clients.earlier_reply(resident, sequence)
   local reply = session.replies[sequence]
   if not reply then return false, "a later command of its client has run before it", "overtaken" end
   if reply == "?" then return false, "it has run, but its reply is no longer kept", "lost" end
-  if reply:byte() == 43 then return true, reply:sub(2) end
+  if reply:sub(1, 1) == "+" then return true, reply:sub(2) end
   return false, reply:sub(2), "refused"
 end
 
@@ -218,7 +219,7 @@ function clients.record_reply(resident, request, ok, payload)
     local reply = session.replies[earlier]
     if reply then
       bytes = bytes + #reply
-      kept[earlier] = (bytes <= KEPT_BYTES or reply:byte() == 45) and reply or "?"
+      kept[earlier] = (bytes <= KEPT_BYTES or reply:sub(1, 1) == "-") and reply or "?"
     end
   end
   session.sequence, session.replies, journal.unit(resident).has_row = sequence, kept, true

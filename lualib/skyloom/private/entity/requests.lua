@@ -20,7 +20,7 @@ local DEFAULT_TICKS <const> = 1000
 ---@field stage "held"|"queued"|"running"|"storing"|false|nil
 ---@field obstacle (fun(request: skyloom.Request): string)? says what it is waiting for
 ---@field reason string? why it was last put on hold
----@field is_own boolean? a timer's, which ends with its resident
+---@field is_own boolean? the runtime has made it, and it ends with its resident
 ---@field may_have_run boolean?
 ---@field is_done boolean?
 
@@ -119,8 +119,8 @@ end
 ---@param request skyloom.Request
 ---@return boolean
 local function is_repeatable(request)
-  return (request.op or request.sequence or request.serial or request.sort == "query" or request.method:byte() == 64)
-    and true or false
+  local is_deduplicated = (request.op or request.sequence or request.serial) ~= nil
+  return is_deduplicated or request.sort == "query" or request.method:sub(1, 1) == "@"
 end
 
 ---Hands back a request that this owner cannot finish.

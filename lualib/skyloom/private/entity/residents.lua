@@ -2,15 +2,16 @@
 local skynet = require "skynet"
 local agenda = require "skyloom.private.time.agenda"
 local clients = require "skyloom.private.entity.clients"
+local intake = require "skyloom.private.entity.intake"
 local journal = require "skyloom.private.entity.journal"
 local loading = require "skyloom.private.entity.loading"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"
+local new_self = require "skyloom.private.entity.self"
 local queue = require "skyloom.private.entity.queue"
 local refs = require "skyloom.private.entity.refs"
 local requests = require "skyloom.private.entity.requests"
-local selves = require "skyloom.private.entity.self"
 local serving = require "skyloom.private.entity.serving"
 local shards = require "skyloom.private.entity.shards"
 local soft = require "skyloom.private.entity.soft"
@@ -142,7 +143,7 @@ local function wake(resident, first)
   local problem = state --[[@as any]]
   if resident.is_discarded then return end
   if ok then
-    resident.self = selves.new(resident, state, soft_state)
+    resident.self = new_self(resident, state, soft_state)
     clients.wake(resident)
     timers.arm(resident)
     ok, problem = serving.hook(resident, "on_activate", first.chain)
@@ -169,7 +170,7 @@ local function restart(resident, setbacks)
   local stays = resident.timers or resident.subscriptions or resident.books.wake_at
   put_away(resident)
   back_off(resident)
-  if stays then timers.enqueue(resident, { key = resident.key, method = "@due", arguments = "" }) end
+  if stays then intake.add_own(resident, "@due") end
 end
 
 ---Blocks if the handler does.
@@ -238,15 +239,7 @@ local function work(resident, first)
   if resident.self or resident.setbacks and resident.setbacks.restarts > 0 then return end
   residents.discard(resident, "it was put away")
 end
-
----Has a coroutine work through its queues.
----@param resident skyloom.Resident
-local function stir(resident)
-  resident.queue = resident.queue or queue.new()
-  if resident.is_busy then return end
-  resident.is_busy = true
-  skynet.fork(work, resident)
-end
+intake.work = work
 
 ---The short way, which most requests take: past the queue, and in the calling coroutine. Blocks if the handler does.
 ---@param resident skyloom.Resident that is loaded, and not busy
@@ -259,7 +252,7 @@ end
 ---@param resident skyloom.Resident
 function residents.retire(resident)
   resident.is_retiring, resident.setbacks = true, nil
-  stir(resident)
+  intake.stir(resident)
 end
 
 ---@param resident skyloom.Resident
@@ -288,39 +281,6 @@ function residents.new(shard, key, definition)
   count_entities(1)
   check_idle(resident)
   return resident
-end
-
----Queues a request, unless there is no room.
----@param resident skyloom.Resident
----@param request skyloom.Request
----@param sender? skyloom.Request what fails then, if not the request itself
----@return boolean queued
-function residents.offer(resident, request, sender)
-  stir(resident)
-  local line = resident.queue --[[@as skyloom.RequestQueue]]
-  if request.sort == "system" or request.method == "@attach" then
-    line = resident.urgent or queue.new()
-    resident.urgent = line
-  end
-  local limit = resident.definition.queue_limit
-  if line.count >= limit then queue.drop_answered(line) end
-  if line.count >= limit then
-    local reason = ("its queue is full, with %d messages"):format(limit)
-    if request.generation and request.sort == "event" then clients.report_dropped(resident, request, reason) end
-    requests.finish(sender or request, false, reason, "busy")
-    return false
-  end
-  request.stage = "queued"
-  queue.push(line, request)
-  return true
-end
-selves.offer = residents.offer
-
-function timers.enqueue(resident, request)
-  if resident.is_discarded then return end
-  stir(resident)
-  request.stage, request.is_own = "queued", true
-  queue.push(resident.queue --[[@as skyloom.RequestQueue]], request)
 end
 
 return residents

@@ -1,6 +1,8 @@
 -- Where a request goes: to a resident of this host, to the node that owns its shard, or on hold until one does.
 local skynet = require "skynet"
+local clients = require "skyloom.private.entity.clients"
 local definitions = require "skyloom.private.entity.definitions"
+local intake = require "skyloom.private.entity.intake"
 local journal = require "skyloom.private.entity.journal"
 local names = require "skyloom.private.entity.names"
 local queue = require "skyloom.private.entity.queue"
@@ -114,17 +116,21 @@ local function admit(request, shard, definition)
   end
   resident = resident or residents.new(shard, request.key, definition)
   resident.used = now()
+  local refusal
   if not request.respond then
     requests.unwatch(request)
-    residents.offer(resident, request)
+    refusal = intake.offer(resident, request)
+    if refusal and request.generation then clients.report_dropped(resident, request, refusal) end
   elseif request.sort == "event" then
     local event = { key = request.key, method = request.method, arguments = request.arguments, sort = "event" }
-    if residents.offer(resident, event, request) then requests.finish(request, true, "") end
+    refusal = intake.offer(resident, event)
+    if not refusal then requests.finish(request, true, "") end
   else
     if request.chain and resident.is_busy then watch_for_deadlock(request) end
     requests.watch(request)
-    residents.offer(resident, request)
+    refusal = intake.offer(resident, request)
   end
+  if refusal then requests.finish(request, false, refusal, "busy") end
 end
 
 ---@param request skyloom.Request

@@ -3,9 +3,11 @@ local clients = require "skyloom.private.entity.clients"
 local codec = require "skyloom.private.entity.codec"
 local directory = require "skyloom.private.entity.directory"
 local host = require "skyloom.private.host"
+local intake = require "skyloom.private.entity.intake"
 local journal = require "skyloom.private.entity.journal"
 local names = require "skyloom.private.entity.names"
 local outbox = require "skyloom.private.entity.outbox"
+local requests = require "skyloom.private.entity.requests"
 local timers = require "skyloom.private.entity.timers"
 
 local encode, running_task, type = codec.encode, host.running_task, type
@@ -22,12 +24,6 @@ local TEN_YEARS_MS <const> = 10 * 366 * 86400 * 1000
 ---@field soft table
 ---@field [string] any
 local Entity = {}
-
-local selves = {}
-
----Set by the residents: queues a request, unless there is no room.
----@type fun(resident: skyloom.Resident, request: skyloom.Request): boolean
-selves.offer = nil
 
 ---@param self skyloom.Entity
 ---@return skyloom.Resident? # nil once the stay is over
@@ -115,7 +111,7 @@ end
 ---@param reason string
 local function kick(resident, reason)
   if not clients.kick(resident, reason) then return end
-  timers.enqueue(resident, { key = resident.key, method = "@kicked", arguments = "" })
+  intake.add_own(resident, "@kicked")
 end
 
 ---Closes the player's connection, if there is one, once this handler has been committed.
@@ -140,7 +136,9 @@ local function set_subscription(resident, wish)
   if subscriptions[wish.topic] then subscriptions[wish.topic]:cancel() end
   resident.subscriptions = subscriptions
   subscriptions[wish.topic] = wish.method and require("skyloom.pubsub").subscribe(wish.topic, function(...)
-    selves.offer(resident, { key = resident.key, method = wish.method, arguments = packed(...) })
+    local event = { key = resident.key, method = wish.method, arguments = packed(...) }
+    local refusal = intake.offer(resident, event)
+    if refusal then requests.finish(event, false, refusal, "busy") end
   end)
 end
 
@@ -237,7 +235,7 @@ local metatables = {}
 ---@param state table
 ---@param soft table?
 ---@return skyloom.Entity
-function selves.new(resident, state, soft)
+return function(resident, state, soft)
   local definition = resident.definition
   if not metatables[definition] then
     metatables[definition] = { __index = setmetatable(definition.class, { __index = Entity }) }
@@ -246,5 +244,3 @@ function selves.new(resident, state, soft)
   local _, id = names.parse(resident.key)
   return setmetatable({ id = id, state = state, soft = soft, ["\0resident"] = resident }, metatables[definition])
 end
-
-return selves

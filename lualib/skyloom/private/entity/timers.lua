@@ -1,6 +1,7 @@
 -- An entity's timers. Passing ones last while it is in memory. Scheduled commands are stored, and wake it.
 local skynet = require "skynet"
 local agenda = require "skyloom.private.time.agenda"
+local intake = require "skyloom.private.entity.intake"
 local journal = require "skyloom.private.entity.journal"
 
 local MAX_SCHEDULED <const>, MAX_SCHEDULED_BYTES <const> = 1024, 1 << 20
@@ -13,10 +14,6 @@ local LONGEST_RETRY_MS <const> = 3600 * 1000
 ---@field failures integer?
 
 local timers = { MAX_PASSING = 1024 }
-
----Set by the residents: queues a request that the runtime makes, whatever the queue's limit.
----@type fun(resident: skyloom.Resident, request: skyloom.Request)
-timers.enqueue = nil
 
 ---Set under virtual time: hears of each moment at which the store may have a command that is due.
 ---@type fun(wake_at: integer)?
@@ -76,8 +73,7 @@ local function fire(timer)
   else
     timer:cancel()
   end
-  timer.request = { key = resident.key, method = timer.method, arguments = timer.arguments }
-  timers.enqueue(resident, timer.request)
+  timer.request = intake.add_own(resident, timer.method, timer.arguments)
 end
 
 ---@param resident skyloom.Resident
@@ -110,7 +106,7 @@ local function ring(alarm)
   local resident = alarm.resident
   if resident.alarm ~= alarm then return end
   resident.alarm = nil
-  timers.enqueue(resident, { key = resident.key, method = "@due", arguments = "" })
+  intake.add_own(resident, "@due")
 end
 
 ---Sets the alarm for the earliest scheduled command.
