@@ -3,7 +3,7 @@
 local skynet = require "skynet.manager"
 local directory = require "skyloom.private.entity.directory"
 local fail_node = require("skyloom.private.host").fail_node
-local holdings = require "skyloom.private.entity.holdings"
+local holdings = require "skyloom.private.entity.coordinator.holdings"
 local log = require "skyloom.private.entity.log"
 local settings = require "skyloom.private.entity.settings"
 local stop_hooks = require "skyloom.private.stop.hooks"
@@ -12,7 +12,7 @@ local QUIESCE_TICKS <const> = 300
 
 local has_etcd = settings.etcd[1] ~= nil
 ---@type skyloom.Ownership
-local ownership = require(has_etcd and "skyloom.private.entity.election" or "skyloom.private.entity.alone")
+local ownership = require("skyloom.private.entity.coordinator." .. (has_etcd and "election" or "alone"))
 local is_stopping = false
 ---@type string?
 local last_loss
@@ -105,7 +105,7 @@ local function start()
   holdings.store = launch_essential "skyloom_entity_store"
   local store_id, problem = skynet.call(holdings.store, "lua", "prepare", shapes)
   if not store_id then error(problem, 0) end
-  local node = has_etcd and require("skyloom.private.entity.membership").node_name(settings.address) or nil
+  local node = has_etcd and require("skyloom.private.entity.coordinator.membership").node_name(settings.address) or nil
   directory.publish { coordinator = skynet.self(), hosts = hosts, methods = methods, node = node }
   for _, host in ipairs(hosts) do
     skynet.call(host, "lua", "begin", launch_essential "skyloom_entity_store", store_id)

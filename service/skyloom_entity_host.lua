@@ -1,17 +1,17 @@
 -- Runs the entities of every Nth shard, and passes on the requests for those of them that other nodes own.
 local skynet = require "skynet.manager"
 local batch = require "skyloom.private.entity.batch"
-local cache = require "skyloom.private.entity.cache"
+local cache = require "skyloom.private.entity.host.cache"
 local collector = require "skyloom.private.collector"
 local definitions = require "skyloom.private.entity.definitions"
-local handover = require "skyloom.private.entity.handover"
+local handover = require "skyloom.private.entity.host.handover"
 local host = require "skyloom.private.host"
 local names = require "skyloom.private.entity.names"
-local requests = require "skyloom.private.entity.requests"
-local residents = require "skyloom.private.entity.residents"
-local router = require "skyloom.private.entity.router"
+local requests = require "skyloom.private.entity.host.requests"
+local residents = require "skyloom.private.entity.host.residents"
+local router = require "skyloom.private.entity.host.router"
 local settings = require "skyloom.private.entity.settings"
-local shards = require "skyloom.private.entity.shards"
+local shards = require "skyloom.private.entity.host.shards"
 
 local number = math.tointeger(...) --[[@as integer]]
 
@@ -84,7 +84,7 @@ function orders.count()
   return residents.count, requests.unanswered
 end
 
-function host.plan_reload(...) return require "skyloom.private.entity.reloading"(...) end
+function host.plan_reload(...) return require "skyloom.private.entity.host.reloading"(...) end
 
 skynet.info_func(function() return { resident = residents.count, unanswered = requests.unanswered } end)
 

@@ -102,7 +102,7 @@ fn soft_state_comes_from_redis_which_refuses_a_stale_owner() {
     // The old owner's host writes once more, under its old epoch, as one does that was frozen in mid-write.
     old.run(&format!(
         "account({id}):run [[
-          local shard, cache = self['\\0resident'].shard, require 'skyloom.private.entity.cache'
+          local shard, cache = self['\\0resident'].shard, require 'skyloom.private.entity.host.cache'
           require 'skynet'.fork(function()
             repeat require 'skynet'.sleep(5) until cache.read {{ 'go' }}[1]
             cache.write {{ shard.number, shard.epoch, 'account/{id}', 'stale', shard.number, 1 << 20, 'gone', '1' }}
@@ -205,7 +205,7 @@ fn a_node_is_not_ready_while_its_predecessor_has_a_lease() {
     let node = &mut cluster.members[0].node;
     let prefix = node.run("return 'skyloom/' .. store_id()");
     let twin = node.run(&format!(
-        "local etcd = require 'skyloom.private.entity.etcd'
+        "local etcd = require 'skyloom.private.entity.coordinator.etcd'
         local lease, member = etcd.grant(600), {{ address = skynet.getenv 'entity_address', weight = 0, hosts = 1 }}
         etcd.put('{prefix}/nodes/' .. lease, require 'skyloom.json'.encode(member), lease)
         return lease"
@@ -214,6 +214,6 @@ fn a_node_is_not_ready_while_its_predecessor_has_a_lease() {
     node.revive();
     node.await_result("return entity.status().shards", "256");
     node.await_unready("another node with this entity_address still has a lease");
-    node.run(&format!("require 'skyloom.private.entity.etcd'.revoke '{twin}'"));
+    node.run(&format!("require 'skyloom.private.entity.coordinator.etcd'.revoke '{twin}'"));
     node.await_ready();
 }

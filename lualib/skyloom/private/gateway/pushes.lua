@@ -93,7 +93,7 @@ function pushes.acknowledge(connection, seen)
   if stream ~= connection.stream or last > connection.pushed then pushes.sync(connection) end
 end
 
----@param list any[] as `skyloom.private.entity.notices` sends them
+---@param list any[] as `skyloom.private.entity.host.notices` sends them
 function pushes.take_notices(list)
   for at = 1, #list, NOTICE_WIDTH do
     local connection, stream, number = by_number[list[at]], list[at + 1], list[at + 2]

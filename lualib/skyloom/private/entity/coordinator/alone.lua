@@ -1,6 +1,6 @@
 -- A node without etcd, which owns every shard.
 local skynet = require "skynet"
-local holdings = require "skyloom.private.entity.holdings"
+local holdings = require "skyloom.private.entity.coordinator.holdings"
 local names = require "skyloom.private.entity.names"
 
 ---How a node comes by its shards.

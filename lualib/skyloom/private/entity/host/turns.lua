@@ -3,12 +3,12 @@
 local skynet = require "skynet"
 local codec = require "skyloom.private.entity.codec"
 local host = require "skyloom.private.host"
-local journal = require "skyloom.private.entity.journal"
+local journal = require "skyloom.private.entity.host.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
 local refs = require "skyloom.private.entity.refs"
-local soft = require "skyloom.private.entity.soft"
-local timers = require "skyloom.private.entity.timers"
+local soft = require "skyloom.private.entity.host.soft"
+local timers = require "skyloom.private.entity.host.timers"
 
 local encode, unpack, running = codec.encode, skynet.unpack, refs.turns
 local now, running_task = skynet.now, host.running_task

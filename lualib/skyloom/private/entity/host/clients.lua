@@ -1,12 +1,12 @@
 -- An entity's side of a player's connection: which one is current, and which commands it has had.
 local skynet = require "skynet"
 local agenda = require "skyloom.private.time.agenda"
-local intake = require "skyloom.private.entity.intake"
-local journal = require "skyloom.private.entity.journal"
-local notices = require "skyloom.private.entity.notices"
-local push_stream = require "skyloom.private.entity.push_stream"
-local shards = require "skyloom.private.entity.shards"
-local timers = require "skyloom.private.entity.timers"
+local intake = require "skyloom.private.entity.host.intake"
+local journal = require "skyloom.private.entity.host.journal"
+local notices = require "skyloom.private.entity.host.notices"
+local push_stream = require "skyloom.private.entity.host.push_stream"
+local shards = require "skyloom.private.entity.host.shards"
+local timers = require "skyloom.private.entity.host.timers"
 
 local KEPT_REPLIES <const>, KEPT_BYTES <const> = 32, 256 << 10
 local REPLACED <const> = "the player has logged in again"

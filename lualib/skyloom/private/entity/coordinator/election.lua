@@ -1,9 +1,9 @@
 -- A node among others. Ten times a second it compares etcd, the plan and what it holds, and mends the difference.
 local skynet = require "skynet"
-local etcd = require "skyloom.private.entity.etcd"
-local holdings = require "skyloom.private.entity.holdings"
-local membership = require "skyloom.private.entity.membership"
-local plan = require "skyloom.private.entity.plan"
+local etcd = require "skyloom.private.entity.coordinator.etcd"
+local holdings = require "skyloom.private.entity.coordinator.holdings"
+local membership = require "skyloom.private.entity.coordinator.membership"
+local plan = require "skyloom.private.entity.coordinator.plan"
 local settings = require "skyloom.private.entity.settings"
 
 local ROUND_TICKS <const> = 10

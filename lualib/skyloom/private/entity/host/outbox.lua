@@ -2,10 +2,10 @@
 -- committed it. A shard has one on its way to a receiver at a time, so the receiver knows a repeat by its serial.
 local skynet = require "skynet"
 local directory = require "skyloom.private.entity.directory"
-local journal = require "skyloom.private.entity.journal"
+local journal = require "skyloom.private.entity.host.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
-local shards = require "skyloom.private.entity.shards"
+local shards = require "skyloom.private.entity.host.shards"
 
 local LONGEST_PAUSE_TICKS <const> = 500
 local PAGE <const> = 1000

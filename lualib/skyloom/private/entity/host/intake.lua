@@ -1,6 +1,6 @@
 -- Putting requests in a resident's queues. It has those, and a coroutine to work through them, only while it is busy.
 local skynet = require "skynet"
-local queue = require "skyloom.private.entity.queue"
+local queue = require "skyloom.private.entity.host.queue"
 
 local intake = {}
 

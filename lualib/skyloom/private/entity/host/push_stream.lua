@@ -2,7 +2,7 @@
 --
 -- A stream ends whenever pushes may have been lost with an owner, and a client that asks for an ended one must reload.
 local batch = require "skyloom.private.entity.batch"
-local notices = require "skyloom.private.entity.notices"
+local notices = require "skyloom.private.entity.host.notices"
 
 local KEPT_PUSHES <const>, KEPT_BYTES <const> = 256, 256 << 10
 

@@ -1,15 +1,15 @@
 -- Where a request goes: to a resident of this host, to the node that owns its shard, or on hold until one does.
 local skynet = require "skynet"
-local clients = require "skyloom.private.entity.clients"
+local clients = require "skyloom.private.entity.host.clients"
 local definitions = require "skyloom.private.entity.definitions"
-local intake = require "skyloom.private.entity.intake"
-local journal = require "skyloom.private.entity.journal"
+local intake = require "skyloom.private.entity.host.intake"
+local journal = require "skyloom.private.entity.host.journal"
 local names = require "skyloom.private.entity.names"
-local queue = require "skyloom.private.entity.queue"
-local requests = require "skyloom.private.entity.requests"
-local residents = require "skyloom.private.entity.residents"
-local shards = require "skyloom.private.entity.shards"
-local watch_for_deadlock = require "skyloom.private.entity.deadlock"
+local queue = require "skyloom.private.entity.host.queue"
+local requests = require "skyloom.private.entity.host.requests"
+local residents = require "skyloom.private.entity.host.residents"
+local shards = require "skyloom.private.entity.host.shards"
+local watch_for_deadlock = require "skyloom.private.entity.host.deadlock"
 
 local by_key, now = shards.residents, skynet.now
 

@@ -2,7 +2,7 @@
 local skynet = require "skynet"
 local directory = require "skyloom.private.entity.directory"
 local names = require "skyloom.private.entity.names"
-local requests = require "skyloom.private.entity.requests"
+local requests = require "skyloom.private.entity.host.requests"
 
 local MAX_STEPS <const> = 32
 

@@ -1,15 +1,15 @@
 -- A host taking up shards, and giving them away.
 local skynet = require "skynet"
-local cache = require "skyloom.private.entity.cache"
+local cache = require "skyloom.private.entity.host.cache"
 local directory = require "skyloom.private.entity.directory"
 local host = require "skyloom.private.host"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
-local outbox = require "skyloom.private.entity.outbox"
-local residents = require "skyloom.private.entity.residents"
-local router = require "skyloom.private.entity.router"
-local shards = require "skyloom.private.entity.shards"
-local timers = require "skyloom.private.entity.timers"
+local outbox = require "skyloom.private.entity.host.outbox"
+local residents = require "skyloom.private.entity.host.residents"
+local router = require "skyloom.private.entity.host.router"
+local shards = require "skyloom.private.entity.host.shards"
+local timers = require "skyloom.private.entity.host.timers"
 
 local DRAIN_TICKS <const>, CLOSE_TICKS <const> = 200, 500
 local WAKE_PAGE <const> = 1000

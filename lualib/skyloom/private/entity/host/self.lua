@@ -1,14 +1,14 @@
 -- The `self` that a game's handlers get. It stands for one stay in memory, and does nothing after that.
-local clients = require "skyloom.private.entity.clients"
+local clients = require "skyloom.private.entity.host.clients"
 local codec = require "skyloom.private.entity.codec"
 local directory = require "skyloom.private.entity.directory"
 local host = require "skyloom.private.host"
-local intake = require "skyloom.private.entity.intake"
-local journal = require "skyloom.private.entity.journal"
+local intake = require "skyloom.private.entity.host.intake"
+local journal = require "skyloom.private.entity.host.journal"
 local names = require "skyloom.private.entity.names"
-local outbox = require "skyloom.private.entity.outbox"
-local requests = require "skyloom.private.entity.requests"
-local timers = require "skyloom.private.entity.timers"
+local outbox = require "skyloom.private.entity.host.outbox"
+local requests = require "skyloom.private.entity.host.requests"
+local timers = require "skyloom.private.entity.host.timers"
 
 local encode, running_task, type = codec.encode, host.running_task, type
 

@@ -1,8 +1,8 @@
 -- This node's place in the cluster: its lease in etcd, its view of the others, and the routes that follow from that.
 local skynet = require "skynet"
 local cluster = require "skynet.cluster"
-local etcd = require "skyloom.private.entity.etcd"
-local holdings = require "skyloom.private.entity.holdings"
+local etcd = require "skyloom.private.entity.coordinator.etcd"
+local holdings = require "skyloom.private.entity.coordinator.holdings"
 local json = require "skyloom.json"
 local peers = require "skyloom.private.pubsub.peers"
 local settings = require "skyloom.private.entity.settings"

@@ -5,8 +5,8 @@
 local skynet = require "skynet"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
-local requests = require "skyloom.private.entity.requests"
-local shards = require "skyloom.private.entity.shards"
+local requests = require "skyloom.private.entity.host.requests"
+local shards = require "skyloom.private.entity.host.shards"
 
 ---A transaction takes no further entity past this, which keeps it within MySQL's default packet.
 local FULL_BATCH_BYTES <const> = 2 << 20

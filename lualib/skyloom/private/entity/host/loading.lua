@@ -1,10 +1,10 @@
 -- From stored rows to an entity's state in today's form.
 local skynet = require "skynet"
-local cache = require "skyloom.private.entity.cache"
+local cache = require "skyloom.private.entity.host.cache"
 local codec = require "skyloom.private.entity.codec"
-local gather = require "skyloom.private.entity.gather"
-local shards = require "skyloom.private.entity.shards"
-local soft = require "skyloom.private.entity.soft"
+local gather = require "skyloom.private.entity.host.gather"
+local shards = require "skyloom.private.entity.host.shards"
+local soft = require "skyloom.private.entity.host.soft"
 
 local unpack = skynet.unpack
 

@@ -1,8 +1,8 @@
 -- An entity's timers. Passing ones last while it is in memory. Scheduled commands are stored, and wake it.
 local skynet = require "skynet"
 local agenda = require "skyloom.private.time.agenda"
-local intake = require "skyloom.private.entity.intake"
-local journal = require "skyloom.private.entity.journal"
+local intake = require "skyloom.private.entity.host.intake"
+local journal = require "skyloom.private.entity.host.journal"
 
 local MAX_SCHEDULED <const>, MAX_SCHEDULED_BYTES <const> = 1024, 1 << 20
 local LONGEST_RETRY_MS <const> = 3600 * 1000

@@ -1,14 +1,14 @@
 -- What an entity does with one request: it passes over a repeat, runs the handler, keeps its books, and answers.
 local skynet = require "skynet"
-local clients = require "skyloom.private.entity.clients"
-local journal = require "skyloom.private.entity.journal"
+local clients = require "skyloom.private.entity.host.clients"
+local journal = require "skyloom.private.entity.host.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
-local operations = require "skyloom.private.entity.operations"
-local push_stream = require "skyloom.private.entity.push_stream"
-local requests = require "skyloom.private.entity.requests"
-local timers = require "skyloom.private.entity.timers"
-local turns = require "skyloom.private.entity.turns"
+local operations = require "skyloom.private.entity.host.operations"
+local push_stream = require "skyloom.private.entity.host.push_stream"
+local requests = require "skyloom.private.entity.host.requests"
+local timers = require "skyloom.private.entity.host.timers"
+local turns = require "skyloom.private.entity.host.turns"
 
 local pack, unpack = skynet.packstring, skynet.unpack
 

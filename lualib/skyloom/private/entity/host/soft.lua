@@ -1,12 +1,12 @@
 -- Writing soft state behind: soon to the cache, and every few seconds to the store. Each copy has a stamp, and the
 -- greater one is loaded.
 local skynet = require "skynet"
-local cache = require "skyloom.private.entity.cache"
+local cache = require "skyloom.private.entity.host.cache"
 local codec = require "skyloom.private.entity.codec"
-local journal = require "skyloom.private.entity.journal"
+local journal = require "skyloom.private.entity.host.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
-local shards = require "skyloom.private.entity.shards"
+local shards = require "skyloom.private.entity.host.shards"
 
 local CACHE_TICKS <const> = 4
 local CACHE_ROWS <const> = 4 * 256

@@ -1,8 +1,8 @@
 -- The commands that an entity has run under an `op`: the latest in memory, and all in the store.
 local skynet = require "skynet"
-local gather = require "skyloom.private.entity.gather"
-local journal = require "skyloom.private.entity.journal"
-local shards = require "skyloom.private.entity.shards"
+local gather = require "skyloom.private.entity.host.gather"
+local journal = require "skyloom.private.entity.host.journal"
+local shards = require "skyloom.private.entity.host.shards"
 
 local REMEMBERED <const> = 1024
 

@@ -4,7 +4,7 @@ local agenda = require "skyloom.private.time.agenda"
 local log = require "skyloom.private.entity.log"
 local metrics = require "skyloom.private.metrics"
 local names = require "skyloom.private.entity.names"
-local shards = require "skyloom.private.entity.shards"
+local shards = require "skyloom.private.entity.host.shards"
 
 local DEFAULT_TICKS <const> = 1000
 
