@@ -1,5 +1,6 @@
 -- From an entity's notices to its client's pushes, each once and in order. The entity is asked to fill any gap.
 local skynet = require "skynet"
+local batch = require "skyloom.private.entity.batch"
 local connections = require "skyloom.private.gateway.connections"
 local directory = require "skyloom.private.entity.directory"
 local log = require "skyloom.private.entity.log"
@@ -7,7 +8,7 @@ local names = require "skyloom.private.entity.names"
 
 local by_number, say, unpack = connections.by_number, connections.say, skynet.unpack
 
-local NOTICE_WIDTH <const> = 4
+local NOTICE_WIDTH <const> = batch.WIDTH
 local MAX_HELD <const> = 1024 * NOTICE_WIDTH
 
 local pushes = {}
@@ -93,24 +94,39 @@ function pushes.acknowledge(connection, seen)
   if stream ~= connection.stream or last > connection.pushed then pushes.sync(connection) end
 end
 
+---@param connection skyloom.GatewayConnection
+---@param stream integer
+---@param number integer
+---@param push string
+local function take_push(connection, stream, number, push)
+  local held = connection.held
+  if held and #held >= MAX_HELD then
+    connection.has_missed = true
+  elseif held then
+    table.move({ connection.number, stream, number, push }, 1, NOTICE_WIDTH, #held + 1, held)
+  elseif stream == connection.stream and number == connection.pushed + 1 then
+    send_next(connection, push)
+  elseif stream ~= connection.stream or number > connection.pushed then
+    pushes.sync(connection)
+  end
+end
+
+---What the notices that are not pushes do, by the word that they have in place of a stream.
+---@type table<any, fun(connection: skyloom.GatewayConnection, subject: string, reason: string)>
+local VERBS <const> = {
+  bye = connections.wind_down,
+  dropped = function(connection, method, reason) say(connection, "dropped", method, "busy", reason) end,
+}
+
 ---@param list any[] as `skyloom.private.entity.host.notices` sends them
 function pushes.take_notices(list)
   for at = 1, #list, NOTICE_WIDTH do
-    local connection, stream, number = by_number[list[at]], list[at + 1], list[at + 2]
-    if not connection then goto continue end
-    if stream == "dropped" then
-      say(connection, "dropped", number, "busy", list[at + 3])
-    elseif stream == "bye" then
-      connections.wind_down(connection, number, list[at + 3])
-    elseif connection.held then
-      local held = connection.held
-      if #held < MAX_HELD then table.move(list, at, at + 3, #held + 1, held) else connection.has_missed = true end
-    elseif stream == connection.stream and number == connection.pushed + 1 then
-      send_next(connection, list[at + 3])
-    elseif stream ~= connection.stream or number > connection.pushed then
-      pushes.sync(connection)
+    local connection, stream = by_number[list[at]], list[at + 1]
+    if connection and VERBS[stream] then
+      VERBS[stream](connection, list[at + 2], list[at + 3])
+    elseif connection then
+      take_push(connection, stream, list[at + 2], list[at + 3])
     end
-    ::continue::
   end
 end
 
