@@ -17,7 +17,9 @@ local number = math.tointeger(...) --[[@as integer]]
 
 ---- Requests for entities ----
 
-local messages = { post = router.post }
+local post, WIDTH = router.post, batch.WIDTH
+
+local messages = { post = post }
 
 ---@param key string
 ---@param method string
@@ -46,8 +48,8 @@ function messages.posts(values)
     skynet.fork(take_the_rest)
     while values[at] do
       local first = at
-      at = at + batch.WIDTH
-      router.post(values[first], values[first + 1], values[first + 2], values[first + 3] or nil)
+      at = first + WIDTH
+      post(values[first], values[first + 1], values[first + 2], values[first + 3] or nil)
     end
   end
   take_the_rest()

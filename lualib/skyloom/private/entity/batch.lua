@@ -45,7 +45,10 @@ function batch.add(self, a, b, c, d)
     if not unsent[1] then skynet.timeout(0, flush_all) end
     unsent[#unsent + 1] = self
   end
-  values[count + 1], values[count + 2], values[count + 3], values[count + 4] = a, b, c, d
+  values[count + 1] = a
+  values[count + 2] = b
+  values[count + 3] = c
+  values[count + 4] = d
   self.count = count + WIDTH
   if count >= MAX_VALUES then flush(self) end
 end

@@ -3,7 +3,7 @@ local skynet = require "skynet"
 local host = require "skyloom.private.host"
 local key_path = require "skyloom.private.key_path"
 
-local pack_stored, unpack = host.pack_stored, skynet.unpack
+local pack_stored, pcall, unpack = host.pack_stored, pcall, skynet.unpack
 
 local MAX_DEPTH <const> = 32
 local UNSTORABLE <const> = { ["function"] = "a function", thread = "a coroutine", userdata = "a userdata" }

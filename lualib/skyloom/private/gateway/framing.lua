@@ -2,7 +2,7 @@
 local codec = require "skyloom.private.websocket.codec"
 local driver = require "skynet.socketdriver"
 
-local decode, encode, pack, unpack = codec.decode, codec.encode, string.pack, string.unpack
+local decode, encode, pack, sub, unpack = codec.decode, codec.encode, string.pack, string.sub, string.unpack
 
 local TEXT <const> = 1
 local POOL <const> = true
@@ -26,7 +26,7 @@ function framing.next(self, limit, bytes)
   local buffer = self.buffer
   if bytes then
     local size = #bytes - 4
-    if not buffer and size > 0 and size <= limit and unpack(">I4", bytes) == size then return bytes:sub(5), TEXT end
+    if not buffer and size > 0 and size <= limit and unpack(">I4", bytes) == size then return sub(bytes, 5), TEXT end
     buffer = buffer or driver.buffer()
     self.buffer = buffer
     driver.push(buffer, POOL, driver.str2p(bytes))

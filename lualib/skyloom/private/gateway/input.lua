@@ -62,10 +62,12 @@ local function read(connection, bytes)
       connections.close(connection)
     end
     allowance = allowance - 1 - (#payload >> 10)
-    if breach or allowance < 0 or connection.phase == "closed" then break end
+    local may_have_more = connection.buffer or connection.decoder
+    if not may_have_more or breach or allowance < 0 or connection.phase == "closed" then break end
     payload, opcode, breach = next_message(connection, limit)
   end
-  connection.allowance, connection.refilled = allowance, tick
+  connection.allowance = allowance
+  connection.refilled = tick
   if breach then dismiss(connection, "invalid", breach) end
   if allowance < 0 and connection.phase ~= "closed" then pause(connection) end
   return has_any

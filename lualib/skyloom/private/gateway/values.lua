@@ -4,8 +4,9 @@ local native = require "skyloom.private.json"
 
 local decode_list, encode_list, pcall = native.decode_list, native.encode_list, pcall
 local ARRAY <const> = getmetatable(json.array())
+local MAX_TEXT_BYTES <const> = 1 << 20
 
-local values = { MAX_TEXT_BYTES = 1 << 20, MAX_ARGUMENTS = 32, MAX_OPEN_CALLS = 32 }
+local values = { MAX_TEXT_BYTES = MAX_TEXT_BYTES, MAX_ARGUMENTS = 32, MAX_OPEN_CALLS = 32 }
 
 ---@param ... any the message's items
 ---@return string? text
@@ -13,7 +14,7 @@ local values = { MAX_TEXT_BYTES = 1 << 20, MAX_ARGUMENTS = 32, MAX_OPEN_CALLS = 
 function values.encode(...)
   local ok, text = pcall(encode_list, ...)
   if not ok then return nil, text end
-  if #text > values.MAX_TEXT_BYTES then return nil, ("its JSON takes over %d bytes"):format(values.MAX_TEXT_BYTES) end
+  if #text > MAX_TEXT_BYTES then return nil, ("its JSON takes over %d bytes"):format(MAX_TEXT_BYTES) end
   return text
 end
 

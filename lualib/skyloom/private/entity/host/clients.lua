@@ -42,7 +42,10 @@ end
 ---@param resident skyloom.Resident
 ---@param push string its packed name and values
 function clients.push(resident, push)
-  if resident.pushes then journal.after(resident, emit, resident, push) end
+  local pushes = resident.pushes
+  if not pushes then return end
+  if resident.unit or resident.flying then return journal.after(resident, emit, resident, push) end
+  return push_stream.add(pushes, push)
 end
 
 ---Tells the client that its event has not run.

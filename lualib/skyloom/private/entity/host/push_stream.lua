@@ -58,7 +58,9 @@ end
 ---@param push string its packed name and values
 function push_stream.add(self, push)
   local number = self.last + 1
-  self[number - self.base], self.last, self.bytes = push, number, self.bytes + #push
+  self[number - self.base] = push
+  self.last = number
+  self.bytes = self.bytes + #push
   while number - self.first >= KEPT_PUSHES or self.bytes > KEPT_BYTES do push_stream.forget(self, self.first) end
   local gateway = self.gateway
   if gateway then batch.add(gateway, self.connection, self.id, number, push) end

@@ -37,7 +37,7 @@ local BURST <const> = 64
 ---@field urgent skyloom.RequestQueue? the system messages
 ---@field is_busy boolean a coroutine is working for it
 ---@field is_retiring boolean? it is to be put away
----@field is_discarded string? why it has been forgotten; a later message gets a new resident
+---@field is_discarded string|false why it has been forgotten; a later message gets a new resident
 ---@field used integer the tick of its last message from outside
 ---@field idle_due integer?
 ---@field setbacks skyloom.Setbacks? since it last handled a message well
@@ -223,11 +223,12 @@ function Resident:__close(problem)
   residents.discard(self, reason)
 end
 
----Blocks.
+---Serves an entity until its queues are empty. Blocks.
 ---@param resident skyloom.Resident
----@param first? skyloom.Request which is not in its queue
-local function work(resident, first)
+---@param first? skyloom.Request which passes the queue, if the entity is loaded and not busy
+function residents.work(resident, first)
   local _ <close> = resident
+  resident.is_busy = true
   if first then serve(resident, first) end
   local steps = 0
   while resident.queue and step(resident) do
@@ -239,15 +240,7 @@ local function work(resident, first)
   if resident.self or resident.setbacks and resident.setbacks.restarts > 0 then return end
   residents.discard(resident, "it was put away")
 end
-intake.work = work
-
----The short way, which most requests take: past the queue, and in the calling coroutine. Blocks if the handler does.
----@param resident skyloom.Resident that is loaded, and not busy
----@param request skyloom.Request
-function residents.serve_now(resident, request)
-  resident.is_busy = true
-  work(resident, request)
-end
+intake.work = residents.work
 
 ---@param resident skyloom.Resident
 function residents.retire(resident)
@@ -275,7 +268,7 @@ end
 function residents.new(shard, key, definition)
   local resident = setmetatable({
     key = key, shard = shard, definition = definition, queue = false, is_busy = false, used = skynet.now(),
-    self = false, turn = false, unit = false, flying = false, request = false,
+    self = false, turn = false, unit = false, flying = false, request = false, is_discarded = false,
   }, Resident)
   shard.residents[key], by_key[key], residents.count = resident, resident, residents.count + 1
   count_entities(1)

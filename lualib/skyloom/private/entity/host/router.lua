@@ -183,7 +183,8 @@ end
 ---@return skyloom.Resident? # if nothing keeps it from serving a request at once; it then counts as used
 local function find_free(key)
   local resident = by_key[key]
-  if not resident or resident.is_busy or not resident.self or journal.is_full(resident) then return nil end
+  if not resident or resident.is_busy or not resident.self then return nil end
+  if (resident.unit or resident.flying) and journal.is_full(resident) then return nil end
   local shard, tick = resident.shard, now()
   if shard.phase ~= "open" or held[shard.number] or tick > shards.lease_until then return nil end
   resident.used = tick
@@ -199,7 +200,7 @@ function router.call(request)
   if not resident or sort == "event" then return router.route(request) end
   request.sort = sort
   requests.watch(request)
-  residents.serve_now(resident, request)
+  residents.work(resident, request)
 end
 
 ---The request of an event that has run, to use again. It would be most of an event's garbage.
@@ -218,9 +219,15 @@ function router.post(key, method, arguments, generation, hops)
     return router.route { key = key, method = method, arguments = arguments, generation = generation, hops = hops }
   end
   local request = spare or {}
-  request.key, request.method, request.arguments, request.generation = key, method, arguments, generation
-  spare, request.hops, request.sort, request.is_done = nil, hops, resident.definition.sorts[method], false
-  residents.serve_now(resident, request)
+  spare = nil
+  request.key = key
+  request.method = method
+  request.arguments = arguments
+  request.generation = generation
+  request.hops = hops
+  request.sort = resident.definition.sorts[method]
+  request.is_done = false
+  residents.work(resident, request)
   -- One with a deadline has been put on hold.
   if not request.due then spare = request end
 end

@@ -12,6 +12,7 @@ local timers = require "skyloom.private.entity.host.timers"
 
 local encode, running_task, type = codec.encode, host.running_task, type
 
+local MAX_MESSAGE_BYTES <const> = codec.MAX_MESSAGE_BYTES
 local MAX_EFFECTS <const> = 65536
 local MAX_LETTER_BYTES <const> = 1 << 20
 local TEN_YEARS_MS <const> = 10 * 366 * 86400 * 1000
@@ -47,12 +48,13 @@ local function cause(self, effect, argument)
   local effects = turn.effects
   local count = #effects
   if count >= 2 * MAX_EFFECTS then error(("a handler may send and push %d times"):format(MAX_EFFECTS), 3) end
-  effects[count + 1], effects[count + 2] = effect, argument
+  effects[count + 1] = effect
+  effects[count + 2] = argument
 end
 
 ---@return string
 local function packed(...)
-  local bytes, problem = encode("arguments", codec.MAX_MESSAGE_BYTES, ...)
+  local bytes, problem = encode("arguments", MAX_MESSAGE_BYTES, ...)
   return bytes or error(problem, 3)
 end
 
@@ -104,7 +106,8 @@ end
 ---@param name string
 function Entity:push(name, ...)
   if type(name) ~= "string" then error("a push needs a name", 2) end
-  cause(self, clients.push, packed(name, ...))
+  local push, problem = encode("arguments", MAX_MESSAGE_BYTES, name, ...)
+  cause(self, clients.push, push or error(problem, 2))
 end
 
 ---@param resident skyloom.Resident

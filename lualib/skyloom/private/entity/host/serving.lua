@@ -52,9 +52,13 @@ local function run(resident, request, schedule)
   local sort = definition.sorts[method]
   if not sort then return false, ("a %s has no method %s"):format(definition.kind, method), "refused" end
   local handler = definition.class[sort][method]
+  local ok, payload
   -- A scheduled command that newer code has made an event must still leave the schedule.
-  local mode = (sort == "system" or sort == "event" and schedule) and "command" or sort
-  local ok, payload = turns.run(resident, request, mode --[[@as skyloom.TurnMode]], handler, schedule)
+  if sort == "event" and not schedule then
+    ok, payload = turns.run_event(resident, request, handler)
+  else
+    ok, payload = turns.run(resident, request, sort == "query" and "query" or "command", handler, schedule)
+  end
   if ok then
     if resident.setbacks then resident.setbacks = nil end
     return true, payload
@@ -87,6 +91,13 @@ local function run_for_client(resident, request)
     if not resident.is_discarded and not request.is_done then clients.record_reply(resident, request, ok, payload) end
   end
   return ok, payload, code
+end
+
+---@type skyloom.Serve
+local function run_command(resident, request)
+  if request.op then return run_operation(resident, request) end
+  if request.sequence then return run_for_client(resident, request) end
+  return run(resident, request)
 end
 
 ---A letter that is refused becomes a scheduled command, so that it is not lost and holds up no other.
@@ -167,24 +178,21 @@ own["@due"] = function(resident)
   return true, ""
 end
 
+---@type table<skyloom.MethodSort, skyloom.Serve>
+local BY_SORT <const> = { command = run_command, system = run_command, query = run, event = run }
+
 ---Blocks if the handler does.
 ---@param resident skyloom.Resident
 ---@param request skyloom.Request
 function serving.serve(resident, request)
-  local sort, generation = request.sort, request.generation
-  local is_command = sort == "command" or sort == "system"
+  local generation = request.generation
   local ok, payload, code
   request.stage = "running"
   if generation and generation ~= resident.books.generation then
     ok, payload, code = false, "a newer connection has replaced this one", "replaced"
-  elseif request.serial then
-    ok, payload, code = run_letter(resident, request)
-  elseif is_command and request.op then
-    ok, payload, code = run_operation(resident, request)
-  elseif is_command and request.sequence then
-    ok, payload, code = run_for_client(resident, request)
   else
-    ok, payload, code = (own[request.method] or run)(resident, request)
+    local serve = request.serial and run_letter or BY_SORT[request.sort] or own[request.method] or run
+    ok, payload, code = serve(resident, request)
   end
   if resident.is_discarded then
     requests.give_up(request, "failed", resident.is_discarded)

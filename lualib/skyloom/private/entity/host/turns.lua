@@ -11,15 +11,15 @@ local soft = require "skyloom.private.entity.host.soft"
 local timers = require "skyloom.private.entity.host.timers"
 
 local encode, unpack, running = codec.encode, skynet.unpack, refs.turns
-local now, running_task = skynet.now, host.running_task
+local now, running_task, xpcall = skynet.now, host.running_task, xpcall
 
 ---A handler is ended once it has been blocked this long, and is past its deadline.
 local HUNG_TICKS <const> = 6000
 local WATCH_TICKS <const> = 100
 local MAX_ERROR_BYTES <const> = 4096
+local PUT_AWAY <const> = "the entity has been put away"
 
----A hook is a command that need not commit if it changes nothing. An event has no results, and the state that it leaves
----is checked only before the next turn of another mode.
+---A hook is a command that need not commit if it changes nothing.
 ---@alias skyloom.TurnMode "command"|"hook"|"query"|"event"
 
 ---@class skyloom.Turn
@@ -33,7 +33,7 @@ local MAX_ERROR_BYTES <const> = 4096
 ---@field letters integer the commands that it has sent
 ---@field letter_bytes integer
 ---@field new_timers integer? that have yet to start
----@field schedule table<string, skyloom.Scheduled|false>?
+---@field schedule table<string, skyloom.Scheduled|false>? a command's or a hook's changes
 ---@field awaited string? the entity that it is calling
 
 local turns = {}
@@ -125,59 +125,94 @@ local function review(turn, results)
   return encode("state", codec.MAX_STATE_BYTES, state)
 end
 
----@param turn skyloom.Turn
----@param state string?
-local function apply(turn, state)
-  local resident, effects = turn.resident, turn.effects
-  if state and state ~= resident.saved then resident.saved, journal.unit(resident).has_row = state, true end
-  if turn.schedule then timers.change(resident, turn.schedule) end
-  if turn.mode == "command" or turn.letters > 0 then journal.unit(resident) end
-  for at = 1, #effects, 2 do
-    effects[at](resident, effects[at + 1])
-    effects[at], effects[at + 1] = nil, nil
-  end
-end
-
----The last turn that went well, to use again: the collector's work grows with the residents for each byte of garbage.
+---The last turn that went well, to use again: garbage is dear in a host with many residents.
 ---@type skyloom.Turn?
 local spare
 
----Blocks if the handler does. The resident may have been discarded by the time that it returns.
 ---@param resident skyloom.Resident
 ---@param request skyloom.Request
 ---@param mode skyloom.TurnMode
----@param handler function
----@param schedule? table<string, skyloom.Scheduled|false> changes to begin with
----@return boolean ok
----@return string payload the packed results, or the error
-function turns.run(resident, request, mode, handler, schedule)
-  if mode ~= "event" then turns.check_state(resident) end
+---@return skyloom.Turn
+local function begin(resident, request, mode)
   if not is_watching then
     is_watching = true
     skynet.timeout(WATCH_TICKS, end_hung)
   end
   local task = running_task() --[[@as thread]]
-  local turn = spare or { await_commits = journal.await, effects = {} }
-  turn.resident, turn.request, turn.mode, turn.schedule = resident, request, mode, schedule
-  turn.task, turn.began, turn.letters, turn.letter_bytes, turn.awaited = task, now(), 0, 0, nil
-  spare, resident.turn, running[task] = nil, turn, turn
-  local is_heard = mode ~= "event" and request.respond and not request.serial
+  local turn = spare or { await_commits = journal.await, effects = {}, letters = 0, letter_bytes = 0 }
+  spare = nil
+  turn.resident = resident
+  turn.request = request
+  turn.mode = mode
+  turn.task = task
+  turn.began = now()
+  resident.turn = turn
+  running[task] = turn
+  return turn
+end
+
+---Lets out what a turn has held back.
+---@param resident skyloom.Resident
+---@param turn skyloom.Turn
+local function succeed(resident, turn)
+  if turn.letters > 0 then
+    journal.unit(resident)
+    turn.letters, turn.letter_bytes = 0, 0
+  end
+  local effects = turn.effects
+  for at = 1, #effects, 2 do
+    effects[at](resident, effects[at + 1])
+    effects[at] = nil
+    effects[at + 1] = nil
+  end
+  spare = turn
+end
+
+---As `run`, for an event: it has no results, and its state is checked only before the next command or query.
+---@param resident skyloom.Resident
+---@param request skyloom.Request
+---@param handler function
+---@return boolean ok
+---@return string payload
+function turns.run_event(resident, request, handler)
+  local turn = begin(resident, request, "event")
+  local ok, payload = xpcall(invoke_silently, with_traceback, handler, resident.self, request.arguments)
+  resident.turn, running[turn.task] = false, nil
+  if resident.is_discarded then return false, PUT_AWAY end
+  soft.touch(resident)
+  resident.is_unchecked = true
+  if ok then succeed(resident, turn) end
+  return ok, payload
+end
+
+---Blocks if the handler does. The resident may have been discarded by the time that it returns.
+---@param resident skyloom.Resident
+---@param request skyloom.Request
+---@param mode "command"|"hook"|"query"
+---@param handler function
+---@param schedule? table<string, skyloom.Scheduled|false> changes to begin with
+---@return boolean ok
+---@return string payload the packed results, or the error
+function turns.run(resident, request, mode, handler, schedule)
+  turns.check_state(resident)
+  local turn, is_heard = begin(resident, request, mode), request.respond and not request.serial
+  turn.schedule = schedule
   local ok, payload = xpcall(is_heard and invoke or invoke_silently, is_heard and as_text or with_traceback,
     handler, resident.self, request.arguments)
-  resident.turn, running[task] = false, nil
-  if resident.is_discarded then return false, "the entity has been put away" end
-  if mode ~= "query" then soft.touch(resident) end
+  resident.turn, running[turn.task] = false, nil
+  if resident.is_discarded then return false, PUT_AWAY end
 
-  local state, problem = nil, not ok and payload
-  if mode == "event" then
-    resident.is_unchecked = true
-  else
-    if ok then state, problem = review(turn, payload) end
-    if problem then restore(resident) end
+  local state, problem
+  if ok then state, problem = review(turn, payload) else problem = payload end
+  if mode ~= "query" then soft.touch(resident) end
+  if problem then
+    restore(resident)
+    return false, problem
   end
-  if problem then return false, problem end
-  apply(turn, state)
-  spare = turn
+  if state and state ~= resident.saved then resident.saved, journal.unit(resident).has_row = state, true end
+  if turn.schedule then timers.change(resident, turn.schedule) end
+  if mode == "command" then journal.unit(resident) end
+  succeed(resident, turn)
   return true, payload
 end
 
