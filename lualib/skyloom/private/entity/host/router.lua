@@ -194,7 +194,7 @@ end
 ---Blocks if its handler does.
 ---@param request skyloom.Request from a caller on this node
 function router.call(request)
-  local resident = request.method ~= "@awaited" and find_free(request.key)
+  local resident = request.method ~= "@awaited" and find_free(request.key) or nil
   local sort = resident and resident.definition.sorts[request.method]
   -- An event's caller is answered before it runs.
   if not resident or sort == "event" then return router.route(request) end
