@@ -55,9 +55,10 @@ impl Stack {
 
     fn sampled_frame(self, level: i32) -> Option<Frame> {
         let frame = self.frame(level)?;
-        // SAFETY: Lua gives C strings that live as long as the frame. Only the name may be NULL.
-        let [name, source, short_source] = [frame.name, frame.source, frame.short_src.as_ptr()]
-            .map(|text| if text.is_null() { &[][..] } else { unsafe { CStr::from_ptr(text) }.to_bytes() });
+        let [name, source, short_source] = [frame.name, frame.source, frame.short_src.as_ptr()].map(|text| {
+            // SAFETY: Lua gives C strings that live as long as the frame. Only the name may be NULL.
+            if text.is_null() { &[][..] } else { unsafe { CStr::from_ptr(text) }.to_bytes() }
+        });
         let tail = |text: &[u8]| String::from_utf8_lossy(&text[text.len().saturating_sub(MAX_TEXT_BYTES)..]).into();
         // Lua cuts the short form of a path to 60 bytes.
         let file = source.strip_prefix(b"@").unwrap_or(short_source);
