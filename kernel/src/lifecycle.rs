@@ -103,7 +103,7 @@ impl Node {
     /// Frees the address of a service whose instance is gone.
     pub(crate) fn bury(&self, service: &Service) {
         self.bounce_mail(service);
-        service.settle();
+        service.update_account();
         self.services.remove(Self::number_of(service.handle()));
     }
 

@@ -172,20 +172,3 @@ fn review(node: &Node, service: &Service, case: &mut Case, now: Stamp) {
 fn declare_dead(node: &Node, dead: Handle) {
     node.services.values().iter().for_each(|service| node.fail_call(dead, service.handle(), 0, b""));
 }
-
-impl Node {
-    /// Gives the services that are handling a message, and has those that can log where they are.
-    pub fn trace_running(&self) -> Vec<Arc<Service>> {
-        let trace = |service: &Arc<Service>| {
-            let began = service.began();
-            began.zip(service.interrupter()).inspect(|(began, interrupter)| interrupter.trace(*began));
-            began.is_some()
-        };
-        self.services.values().into_iter().filter(trace).collect()
-    }
-
-    /// An address, with the service's label if it is known.
-    pub fn describe(&self, handle: Handle) -> String {
-        self.with_service(handle, |service| service.cloned()).map_or(handle.to_string(), |service| service.to_string())
-    }
-}

@@ -11,15 +11,15 @@ use parking_lot::Mutex;
 use crate::blocking::BlockingPool;
 use crate::gate::GateModule;
 use crate::id_map::IdMap;
-use crate::ledger::Ledger;
 use crate::logger::{LogSettings, LoggerModule};
 use crate::monitor::{self, Crew};
 use crate::names::Names;
+use crate::observe::ledger::Ledger;
 use crate::scheduler::RunQueue;
-use crate::settling::Errands;
 use crate::socket::{self, Sockets};
+use crate::timer::settling::Errands;
 use crate::timer::{self, Timers};
-use crate::{Body, Clock, Ending, Env, Handle, HeapSize, Kind, Message, Module, Service, native};
+use crate::{Body, Clock, Ending, Env, Handle, Kind, Message, Module, Service, native};
 
 const SERVICE_BITS: u32 = 24;
 /// How long a stopping node waits for its services to end, and then again for its logger.
@@ -158,9 +158,9 @@ impl Node {
         Ok(())
     }
 
-    /// Whether the bootstrap service has done its work and ended, with the node still running.
-    pub fn has_booted(&self) -> bool {
-        self.bootstrap.get().is_some_and(|&bootstrap| !self.is_alive(bootstrap)) && !self.is_stopping()
+    /// Blocks until the bootstrap service has done its work and ended, or the node is stopping, for at most `patience`.
+    pub fn await_boot(&self, patience: Duration) {
+        within(patience, || self.is_stopping() || self.bootstrap.get().is_some_and(|&it| !self.is_alive(it)));
     }
 
     /// Whether the node itself launched this service, and cannot run if it fails to start.
@@ -176,17 +176,6 @@ impl Node {
     /// Whether there is a service at `handle` that has not ended.
     pub fn is_alive(&self, handle: Handle) -> bool {
         self.with_service(handle, |service| service.is_some_and(|service| service.ending().is_none()))
-    }
-
-    /// How many messages wait for the service at `handle`.
-    pub fn backlog(&self, handle: Handle) -> usize {
-        self.find(handle).map_or(0, |service| service.mailbox.len())
-    }
-
-    /// The heap of each living service that keeps count.
-    pub fn heap_sizes(&self) -> Vec<(Handle, HeapSize)> {
-        let living = self.services.values().into_iter().filter(|service| service.ending().is_none());
-        living.filter_map(|service| Some((service.handle(), service.interrupter()?.heap_size()?))).collect()
     }
 
     /// Whether `handle` belongs to another node of a harbor network.

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::ledger::Entry;
 use crate::native::NativeState;
-use crate::recorder::Recorder;
+use crate::observe::ledger::Entry;
+use crate::observe::recorder::Recorder;
 use crate::scheduler::Mailbox;
 use crate::sync::SpinLock;
-use crate::{Handle, Instance, Interrupter, Message, Node, Stamp};
+use crate::{Body, Handle, Instance, Interrupter, Kind, Message, Node, Stamp};
 
 /// How a service came to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +144,11 @@ impl Service {
 
     pub(crate) fn interrupter(&self) -> Option<&dyn Interrupter> {
         self.interrupter.get().map(|interrupter| &**interrupter)
+    }
+
+    /// Answers a call as this service, from any thread.
+    pub fn reply(&self, caller: Handle, session: i32, bytes: &[u8]) {
+        _ = self.node.deliver(caller, Message::new(self.handle, Kind::RESPONSE, session, Body::copy(bytes)));
     }
 
     /// Logs a line as this service.

@@ -5,6 +5,7 @@ use skyloom_kernel::LogSettings;
 
 use super::report::{Report, Severity};
 use super::{Game, as_path, shown};
+use crate::builtin;
 use crate::config::explain;
 
 /// The keys in which a slip would go unnoticed, since any other key is the game's own.
@@ -28,7 +29,7 @@ pub fn check(game: &Game, report: &mut Report) {
     check_paths(game, report);
     let has_entities = game.config.env.get("entities").is_some();
     let is_read = |name| SETTINGS.contains(&name) || (has_entities && name == ENTITY_SETTINGS);
-    for (_, source) in game.builtin.iter().filter(|(name, _)| is_read(*name)) {
+    for (_, source) in builtin::FILES.iter().filter(|(name, _)| is_read(*name)) {
         if let Err(error) = run_settings(game, source) {
             let problem = explain(&error);
             let key = problem.split_once("config key ").map_or(&*problem, |(_, rest)| rest).split(' ').next();

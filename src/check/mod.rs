@@ -4,7 +4,6 @@ mod keys;
 mod native;
 mod needs;
 mod not_offered;
-mod patterns;
 mod report;
 mod scan;
 mod search;
@@ -12,39 +11,45 @@ mod source;
 mod trees;
 mod walk;
 
-use std::ffi::OsStr;
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Component, PathBuf};
 
-use skyloom_lua::BuiltinFiles;
+use skyloom_lua::as_path;
 
 use crate::config::{self, Config};
+use crate::terminal;
 use report::{Report, Severity};
 
+#[derive(clap::Args)]
+pub struct Options {
+    /// The game's config
+    #[arg(default_value = config::DEFAULT_PATH)]
+    config: PathBuf,
+    /// Give status 1 for warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
 /// Prints the report, and tells whether the game passes.
-pub fn run(path: &Path, builtin: BuiltinFiles, strict: bool) -> Result<bool, String> {
+pub fn run(options: &Options) -> Result<bool, String> {
     let mut report = Report::default();
-    match config::read(path, builtin) {
+    match config::read(&options.config) {
         Err(problem) => report.add(Severity::Error, "", problem),
         Ok((config, mistakes)) => {
             mistakes.iter().for_each(|mistake| report.add(Severity::Error, &mistake.place, &mistake.problem));
-            let game = Game { config, config_name: path.display().to_string(), builtin };
+            let game = Game { config, config_name: options.config.display().to_string() };
             keys::check(&game, &mut report);
             walk::check(&game, &mut report);
             trees::describe(&game, &mut report);
         }
     }
-    match write!(io::stdout(), "{report}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot print the report: {error}")),
-        _ => Ok(report.count(Severity::Error) == 0 && !(strict && report.count(Severity::Warning) > 0)),
-    }
+    terminal::confirm_printed(write!(io::stdout(), "{report}"))?;
+    Ok(report.count(Severity::Error) == 0 && !(options.strict && report.count(Severity::Warning) > 0))
 }
 
 struct Game {
     config: Config,
     config_name: String,
-    builtin: BuiltinFiles,
 }
 
 impl Game {
@@ -54,12 +59,8 @@ impl Game {
     }
 }
 
-fn as_path(path: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(path))
-}
-
 /// A path or a name as the report has it, without doubled slashes or `.` parts.
 fn shown(path: &[u8]) -> String {
-    let parts = as_path(path).components().filter(|part| *part != std::path::Component::CurDir);
-    parts.collect::<std::path::PathBuf>().display().to_string()
+    let parts = as_path(path).components().filter(|part| *part != Component::CurDir);
+    parts.collect::<PathBuf>().display().to_string()
 }

@@ -6,6 +6,7 @@ use super::report::Report;
 use super::report::Severity::{self, Error, Warning};
 use super::scan::{Target, Use};
 use super::{Game, not_offered};
+use crate::patterns;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sort {
@@ -51,7 +52,7 @@ pub fn of_config(game: &Game, has_own_loader: bool, report: &mut Report) -> Vec<
     match config.env.get("preload") {
         // Some games' own loaders take a list.
         Some(list) if has_own_loader => {
-            super::patterns::split(&list).for_each(|file| need((Sort::File, file), "preload", Error))
+            patterns::split(&list).for_each(|file| need((Sort::File, file), "preload", Error))
         }
         Some(file) => need((Sort::File, &file), "preload", Error),
         None => {}

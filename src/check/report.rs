@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
+
+use crate::terminal::printable;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -40,14 +42,14 @@ impl Display for Report {
     /// The errors come last, where a terminal still shows them.
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for (text, list) in &self.notes {
-            writeln!(out, "note: {}", OneLine(text))?;
-            list.iter().try_for_each(|item| writeln!(out, "  {}", OneLine(item)))?;
+            writeln!(out, "note: {}", printable(text))?;
+            list.iter().try_for_each(|item| writeln!(out, "  {}", printable(item)))?;
         }
         for (severity, label) in [(Severity::Warning, "warning"), (Severity::Error, "error")] {
             for ((file, line, text), _) in self.findings.iter().filter(|(_, found)| **found == severity) {
                 let line = line.map(|line| format!(":{line}")).unwrap_or_default();
                 let gap = if file.is_empty() { "" } else { ": " };
-                writeln!(out, "{label}: {}{line}{gap}{}", OneLine(file), OneLine(text))?;
+                writeln!(out, "{label}: {}{line}{gap}{}", printable(file), printable(text))?;
             }
         }
         let errors = counted(self.count(Severity::Error), "error", "errors");
@@ -62,15 +64,4 @@ impl Display for Report {
 
 fn counted(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })
-}
-
-/// Text from the game's files, which must not start a line of the report or steer the terminal.
-struct OneLine<'a>(&'a str);
-
-impl Display for OneLine<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0
-            .chars()
-            .try_for_each(|it| if it.is_control() { it.escape_default().fmt(out) } else { out.write_char(it) })
-    }
 }

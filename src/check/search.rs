@@ -8,9 +8,9 @@ use skyloom_kernel::native::is_in_skynets_folder;
 use skyloom_lua::{Location, LuaModule, search_path};
 
 use super::native::Library;
-use super::patterns::{self, fill, split_folder};
 use super::source::Source;
 use super::{Game, as_path};
+use crate::patterns::{self, fill, split_folder};
 
 pub enum Found {
     Builtin,

@@ -4,7 +4,8 @@ use skyloom_lua::Location;
 
 use super::report::Report;
 use super::search::is_stock_service;
-use super::{Game, as_path, patterns, shown};
+use super::{Game, as_path, shown};
+use crate::{builtin, patterns};
 
 /// Those of Skynet's services that only its own modules launch, so that Skyloom need not have a file for each.
 const INNER_SERVICES: [&str; 8] =
@@ -34,7 +35,7 @@ pub fn describe(game: &Game, report: &mut Report) {
                 let path = [&tree[..], &name].concat();
                 if files.locate(&path) != Location::Disk || folder == "cservice/" && is_stock_service(&path) {
                     replaced.push(shown(&name));
-                } else if game.builtin.iter().any(|(stock, _)| stock.as_bytes() == name) {
+                } else if builtin::text(&name).is_some() {
                     preferred.push(shown(&name));
                 }
             }

@@ -14,7 +14,8 @@ use super::report::Severity::{self, Warning};
 use super::scan::Target;
 use super::search::{Found, Search, replace_dots};
 use super::source::Source;
-use super::{Game, not_offered, patterns, shown, trees};
+use super::{Game, not_offered, shown, trees};
+use crate::patterns;
 
 struct Walk<'a> {
     game: &'a Game,

@@ -12,11 +12,12 @@ use std::thread;
 use std::time::Duration;
 
 use skyloom_kernel::{Env, Settings};
-use skyloom_lua::{BuiltinFiles, Files};
+use skyloom_lua::Files;
 
-use crate::control;
+use crate::{builtin, control};
 pub use script::{Assignment, Assignments, explain};
 
+pub const DEFAULT_PATH: &str = "config.lua";
 const MAX_THREADS: u64 = 1024;
 const A_DAY_MS: u64 = 86_400_000;
 
@@ -25,8 +26,6 @@ pub struct Config {
     pub env: Env,
     pub files: Files,
     pub strict_reply: bool,
-    /// Set by `--watch`, not by a key.
-    pub watch: bool,
     pub pid_file: Option<PathBuf>,
     pub control_socket: control::Setting,
     /// The command lines of the first two services.
@@ -38,15 +37,15 @@ pub struct Config {
 }
 
 /// The error has a line for each mistake.
-pub fn load(path: &Path, builtin: BuiltinFiles) -> Result<Config, String> {
-    load_edited(path, builtin, |_| {})
+pub fn load(path: &Path) -> Result<Config, String> {
+    load_edited(path, |_| {})
 }
 
 /// As [`load`], with the keys as `edit` leaves them.
-pub fn load_edited(path: &Path, builtin: BuiltinFiles, edit: impl FnOnce(&mut Assignments)) -> Result<Config, String> {
+pub fn load_edited(path: &Path, edit: impl FnOnce(&mut Assignments)) -> Result<Config, String> {
     let (mut assignments, doubts) = script::run(path)?;
     edit(&mut assignments);
-    let (config, mistakes) = interpret(assignments, doubts, builtin);
+    let (config, mistakes) = interpret(assignments, doubts);
     let lines: Vec<_> = mistakes.iter().map(|Mistake { place, problem }| format!("{place}: {problem}")).collect();
     if lines.is_empty() { Ok(config) } else { Err(lines.join("\n")) }
 }
@@ -58,12 +57,12 @@ pub struct Mistake {
 }
 
 /// Fails only if the config does not run. A key with a mistake counts as unset.
-pub fn read(path: &Path, builtin: BuiltinFiles) -> Result<(Config, Vec<Mistake>), String> {
+pub fn read(path: &Path) -> Result<(Config, Vec<Mistake>), String> {
     let (assignments, doubts) = script::run(path)?;
-    Ok(interpret(assignments, doubts, builtin))
+    Ok(interpret(assignments, doubts))
 }
 
-fn interpret(assignments: Assignments, doubts: Vec<Mistake>, builtin: BuiltinFiles) -> (Config, Vec<Mistake>) {
+fn interpret(assignments: Assignments, doubts: Vec<Mistake>) -> (Config, Vec<Mistake>) {
     let mut keys = Keys { assignments, mistakes: RefCell::default() };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let settings = Settings {
@@ -97,13 +96,12 @@ fn interpret(assignments: Assignments, doubts: Vec<Mistake>, builtin: BuiltinFil
     ] {
         env.set(key, default);
     }
-    let mut files = Files::new(builtin, &env);
+    let mut files = Files::new(builtin::FILES, &env);
     if let Err(problem) = files.prefer_disk(keys.text("prefer_disk").unwrap_or_default()) {
         keys.refuse("prefer_disk", format_args!("prefer_disk: {problem}"));
     }
     let config = Config {
         strict_reply: keys.boolean("strict_reply").unwrap_or(true),
-        watch: false,
         pid_file: env.get("daemon").map(|path| OsString::from_vec(path).into()),
         control_socket: keys.control_socket(),
         bootstrap: env.get("bootstrap").unwrap_or_default(),

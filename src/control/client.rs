@@ -7,9 +7,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, thread};
 
-use serde::de::DeserializeOwned;
-
-use super::{Identity, Request, folder, printable, socket_file, wire};
+use super::request::{Identify, Identity, Request};
+use super::{folder, socket_file, wire};
+use crate::terminal::printable;
 
 const MAX_REPLY_BYTES: usize = 1 << 30;
 const SEND_PATIENCE: Duration = Duration::from_secs(5);
@@ -62,7 +62,7 @@ fn of_this_folder(mut nodes: Vec<Client>) -> Result<Client, String> {
     }
     // All at once, so that suspended nodes cost one wait between them.
     let identities: Vec<Result<Identity, String>> = thread::scope(|scope| {
-        let asking: Vec<_> = nodes.iter().map(|node| scope.spawn(move || node.ask(&Request::Identify))).collect();
+        let asking: Vec<_> = nodes.iter().map(|node| scope.spawn(move || node.ask(&Identify))).collect();
         asking.into_iter().map(|thread| thread.join().expect("asking never panics")).collect()
     });
     let here = env::current_dir().map_err(|error| format!("cannot tell which folder this is: {error}"))?;
@@ -91,16 +91,16 @@ impl Client {
     }
 
     /// An error is safe to print.
-    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, String> {
+    pub fn ask<R: Request>(&self, request: &R) -> Result<R::Reply, String> {
         Self::receive(&self.send(request)?, request)
     }
 
     /// As [`Client::ask`], but once `has_had_enough` it stops sending, which the node takes as a wish for its reply.
-    pub fn ask_until<T: DeserializeOwned>(
+    pub fn ask_until<R: Request>(
         &self,
-        request: &Request,
+        request: &R,
         has_had_enough: impl Fn() -> bool + Send,
-    ) -> Result<T, String> {
+    ) -> Result<R::Reply, String> {
         let stream = &self.send(request)?;
         thread::scope(|scope| {
             let (_waiting, waiter) = mpsc::channel::<()>();
@@ -112,8 +112,8 @@ impl Client {
         })
     }
 
-    fn send(&self, request: &Request) -> Result<UnixStream, String> {
-        let line = wire::request(request)?;
+    fn send<R: Request>(&self, request: &R) -> Result<UnixStream, String> {
+        let line = wire::request(R::NAME, request)?;
         let stream = socket_file::connect(&self.socket)
             .map_err(|error| format!("cannot reach a node at {}: {error}", self.socket.display()))?;
         // A node that refuses may close before it has read all. Its reason is then the better error.
@@ -121,7 +121,7 @@ impl Client {
         Ok(stream)
     }
 
-    fn receive<T: DeserializeOwned>(stream: &UnixStream, request: &Request) -> Result<T, String> {
+    fn receive<R: Request>(stream: &UnixStream, request: &R) -> Result<R::Reply, String> {
         let line = wire::read_line(stream, MAX_REPLY_BYTES, request.patience())
             .map_err(|problem| format!("no reply from the node: {problem}"))?;
         serde_json::from_slice(&line)

@@ -8,8 +8,10 @@ use std::{env, process, thread};
 
 use skyloom_kernel::{Handle, Node};
 
+use super::request::{Identity, Request, Visit};
 use super::socket_file::SocketFile;
-use super::{Identity, folder, wire};
+use super::{folder, wire};
+use crate::accepting;
 
 const MAX_CLIENTS: usize = 16;
 const MAX_REQUEST_BYTES: usize = 1 << 20;
@@ -23,11 +25,30 @@ pub enum Setting {
     Off,
 }
 
+/// A sort of request that the node answers.
+pub struct Route {
+    name: &'static str,
+    /// From its fields to the line of its reply.
+    answer: fn(serde_json::Value, &Visit) -> Vec<u8>,
+}
+
+impl Route {
+    pub const fn of<R: Request>() -> Route {
+        Route {
+            name: R::NAME,
+            answer: |fields, visit| {
+                let request = serde_json::from_value::<R>(fields).map_err(wire::malformed);
+                wire::reply(request.and_then(|request| request.answer(visit)))
+            },
+        }
+    }
+}
+
 /// Dropping it removes the socket.
 pub struct Server {
     /// An error is for the log, which does not exist yet.
     socket: Result<Option<SocketFile>, String>,
-    identity: Arc<Identity>,
+    identity: Identity,
 }
 
 impl Server {
@@ -41,14 +62,14 @@ impl Server {
             Setting::Off => Ok(None),
         };
         let identity = Identity { pid: process::id(), folder: env::current_dir().unwrap_or_default().into() };
-        Ok(Server { socket, identity: identity.into() })
+        Ok(Server { socket, identity })
     }
 
-    pub fn serve(&mut self, node: &Arc<Node>) {
+    pub fn serve(&mut self, node: &Arc<Node>, routes: &'static [Route]) {
         if let Ok(Some(socket)) = &self.socket {
             let (node, identity) = (node.clone(), self.identity.clone());
             let started = socket.listener.try_clone().and_then(|listener| {
-                thread::Builder::new().name("control".into()).spawn(move || accept(&listener, &node, &identity))
+                thread::Builder::new().name("control".into()).spawn(move || accept(&listener, node, identity, routes))
             });
             if let Err(error) = started {
                 self.socket = Err(format!("cannot start its thread: {error}"));
@@ -60,35 +81,19 @@ impl Server {
     }
 }
 
-fn accept(listener: &UnixListener, node: &Arc<Node>, identity: &Arc<Identity>) {
-    // Each client's thread holds a clone.
-    let seats = Arc::new(());
-    for stream in listener.incoming() {
-        let Ok(stream) = stream else {
-            // Out of descriptors, most likely, which trying at once would not mend.
-            thread::sleep(Duration::from_millis(100));
-            continue;
-        };
-        if Arc::strong_count(&seats) > MAX_CLIENTS {
-            let refusal = wire::refusal(format!("the node is already serving {MAX_CLIENTS} tools"));
-            _ = wire::write_line(&stream, &refusal, REQUEST_PATIENCE);
-            continue;
-        }
-        let (seat, node, identity) = (seats.clone(), node.clone(), identity.clone());
-        let spawned = thread::Builder::new().name("control-client".into()).spawn(move || {
-            serve_client(&stream, &node, &identity);
-            drop(seat);
-        });
-        if let Err(error) = spawned {
-            log::warn!("cannot start a thread for a tool: {error}");
-        }
-    }
+fn accept(listener: &UnixListener, node: Arc<Node>, identity: Identity, routes: &'static [Route]) {
+    let refusal = wire::refusal(format!("the node is already serving {MAX_CLIENTS} tools"));
+    let refuse = |client: &UnixStream| _ = wire::write_line(client, &refusal, REQUEST_PATIENCE);
+    accepting::serve_each(listener.incoming(), "control-client", MAX_CLIENTS, refuse, move |client| {
+        let reply = answer(&Visit { node: &node, identity: &identity, client }, routes).unwrap_or_else(wire::refusal);
+        _ = wire::write_line(client, &reply, REPLY_PATIENCE);
+    });
 }
 
-fn serve_client(stream: &UnixStream, node: &Arc<Node>, identity: &Identity) {
-    let reply = wire::read_line(stream, MAX_REQUEST_BYTES, REQUEST_PATIENCE)
-        .map_err(|problem| format!("cannot read the request: {problem}"))
-        .and_then(|line| wire::parse_request(&line))
-        .map_or_else(wire::refusal, |request| super::answer(node, identity, request, stream));
-    _ = wire::write_line(stream, &reply, REPLY_PATIENCE);
+fn answer(visit: &Visit, routes: &[Route]) -> Result<Vec<u8>, String> {
+    let line = wire::read_line(visit.client, MAX_REQUEST_BYTES, REQUEST_PATIENCE)
+        .map_err(|problem| format!("cannot read the request: {problem}"))?;
+    let (name, fields) = wire::parse_request(&line)?;
+    let route = routes.iter().find(|route| route.name == name).ok_or(format!("there is no request `{name}`"))?;
+    Ok((route.answer)(fields, visit))
 }

@@ -1,43 +1,50 @@
 //! The lines that cross the socket. They are private: both ends must be the same version of Skyloom.
 
-use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, ErrorKind, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use socket2::SockRef;
 
-use super::Request;
+use crate::deadline::Deadline;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Which node this is.
 #[derive(Serialize, Deserialize)]
-pub struct Identity {
-    pub pid: u32,
-    /// Where it was started.
-    pub folder: OsString,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Envelope<R> {
+struct Envelope {
     version: String,
-    request: R,
+    /// Its name if it has no fields, or else an object that holds them under its name.
+    request: Value,
 }
 
-pub fn request(request: &Request) -> Result<Vec<u8>, String> {
-    line_of(&Envelope { version: VERSION.into(), request }).map_err(|error| format!("cannot send the request: {error}"))
+pub fn request(name: &str, fields: &impl Serialize) -> Result<Vec<u8>, String> {
+    let line = serde_json::to_value(fields).and_then(|fields| {
+        let request = if fields.is_null() { name.into() } else { Value::from_iter([(name, fields)]) };
+        line_of(&Envelope { version: VERSION.into(), request })
+    });
+    line.map_err(|error| format!("cannot send the request: {error}"))
 }
 
-pub fn parse_request(line: &[u8]) -> Result<Request, String> {
-    let malformed = |error| format!("the request is malformed: {error}");
-    let Envelope::<serde_json::Value> { version, request } = serde_json::from_slice(line).map_err(malformed)?;
+/// Gives its name and its fields.
+pub fn parse_request(line: &[u8]) -> Result<(String, Value), String> {
+    let Envelope { version, request } = serde_json::from_slice(line).map_err(malformed)?;
     if version != VERSION {
         return Err(format!("the node is Skyloom {VERSION} and this command is {version}; use the node's own binary"));
     }
-    serde_json::from_value(request).map_err(malformed)
+    let named = match request {
+        Value::String(name) => Some((name, Value::Null)),
+        Value::Object(entries) if entries.len() == 1 => entries.into_iter().next(),
+        _ => None,
+    };
+    named.ok_or_else(|| malformed("it must have one name"))
+}
+
+pub fn malformed(problem: impl Display) -> String {
+    format!("the request is malformed: {problem}")
 }
 
 pub fn reply<T: Serialize>(outcome: Result<T, String>) -> Vec<u8> {
@@ -54,17 +61,13 @@ fn line_of(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     Ok(line)
 }
 
-/// `patience` is for the whole line, so that a peer gains nothing by sending it slowly.
-pub fn read_line(mut stream: &UnixStream, max_bytes: usize, patience: Duration) -> Result<Vec<u8>, String> {
-    let deadline = Instant::now() + patience;
-    let (mut line, mut buffer) = (Vec::new(), vec![0; 64 << 10]);
+/// `patience` is for the whole line.
+pub fn read_line(stream: &UnixStream, max_bytes: usize, patience: Duration) -> Result<Vec<u8>, String> {
+    let (mut stream, mut line, mut buffer) = (Deadline::new(stream, patience), Vec::new(), vec![0; 64 << 10]);
     loop {
-        let read =
-            time_left(deadline).and_then(|left| stream.set_read_timeout(left)).and_then(|()| stream.read(&mut buffer));
-        let piece = match read {
+        let piece = match stream.read(&mut buffer) {
             Ok(0) => return Err("the connection closed before its end".into()),
             Ok(count) => &buffer[..count],
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
                 return Err(format!("it did not come within {} s", patience.as_secs()));
             }
@@ -81,41 +84,12 @@ pub fn read_line(mut stream: &UnixStream, max_bytes: usize, patience: Duration) 
     }
 }
 
-pub fn write_line(mut stream: &UnixStream, mut line: &[u8], patience: Duration) -> io::Result<()> {
-    let deadline = Instant::now() + patience;
-    while !line.is_empty() {
-        stream.set_write_timeout(time_left(deadline)?)?;
-        // The system starts the timeout afresh for each of its own buffers, so it gets little at a time.
-        match stream.write(&line[..line.len().min(32 << 10)]) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            written => line = &line[written?..],
-        }
-    }
-    Ok(())
+pub fn write_line(stream: &UnixStream, line: &[u8], patience: Duration) -> io::Result<()> {
+    Deadline::new(stream, patience).write_all(line)
 }
 
 /// Whether the peer has gone, or has closed its sending half. It does not wait.
 pub fn has_hung_up(stream: &UnixStream) -> bool {
     let received = SockRef::from(stream).recv_with_flags(&mut [MaybeUninit::uninit()], libc::MSG_DONTWAIT);
     received.map_or_else(|error| error.kind() != ErrorKind::WouldBlock, |count| count == 0)
-}
-
-fn time_left(deadline: Instant) -> io::Result<Option<Duration>> {
-    let left = deadline.saturating_duration_since(Instant::now());
-    if left.is_zero() { Err(ErrorKind::TimedOut.into()) } else { Ok(Some(left)) }
-}
-
-/// One line of a node's text, with whatever could steer a terminal or reorder the line written as an escape.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\t' => shown.push_str("  "),
-            '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                shown.extend(character.escape_default());
-            }
-            _ => shown.push(character),
-        }
-    }
-    shown
 }

@@ -1,13 +1,15 @@
 //! Just enough HTTP for a scraper: one request on each connection, and a thread for each. No worker is needed.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
 use skyloom_kernel::Node;
+
+use crate::accepting;
+use crate::deadline::Deadline;
 
 const MAX_CONNECTIONS: usize = 16;
 const MAX_REQUEST_BYTES: usize = 8 << 10;
@@ -19,29 +21,13 @@ const PATIENCE: Duration = Duration::from_secs(5);
 type Refusal = (&'static str, String);
 
 pub fn accept(listener: &TcpListener, node: &Arc<Node>) {
-    // Each connection's thread holds a clone.
-    let seats = Arc::new(());
-    for stream in listener.incoming() {
-        let Ok(stream) = stream else {
-            // Out of descriptors, most likely, which trying at once would not mend.
-            thread::sleep(Duration::from_millis(100));
-            continue;
-        };
-        if Arc::strong_count(&seats) > MAX_CONNECTIONS {
-            let refusal = ("503 Service Unavailable", format!("{MAX_CONNECTIONS} connections are open already"));
-            // It fits the new socket's buffer, so this does not wait.
-            _ = send(&stream, response(Err(refusal), true).as_bytes());
-            continue;
-        }
-        let (seat, node) = (seats.clone(), node.clone());
-        let spawned = thread::Builder::new().name("metrics-client".into()).spawn(move || {
-            serve(&stream, &node);
-            drop(seat);
-        });
-        if let Err(error) = spawned {
-            log::warn!("cannot start a thread for a scrape: {error}");
-        }
-    }
+    let refusal = ("503 Service Unavailable", format!("{MAX_CONNECTIONS} connections are open already"));
+    let (refusal, node) = (response(Err(refusal), true), node.clone());
+    // It fits the new socket's buffer, so this does not wait.
+    let refuse = |stream: &TcpStream| send(stream, &refusal);
+    accepting::serve_each(listener.incoming(), "metrics-client", MAX_CONNECTIONS, refuse, move |stream| {
+        serve(stream, &node)
+    });
 }
 
 fn serve(mut stream: &TcpStream, node: &Node) {
@@ -52,24 +38,22 @@ fn serve(mut stream: &TcpStream, node: &Node) {
         ("GET" | "HEAD", _) => Err(("404 Not Found", "the metrics are at /metrics".into())),
         _ => Err(("405 Method Not Allowed", "use GET".into())),
     });
-    _ = send(stream, response(page, has_body).as_bytes());
+    send(stream, &response(page, has_body));
     // Closing over unread input would reset the connection, and the client might lose the response.
     _ = stream.set_nonblocking(true).and_then(|()| stream.read(&mut vec![0; 64 << 10]));
 }
 
 /// Gives the method and the target.
-fn read_request(mut stream: &TcpStream) -> Result<(String, String), Refusal> {
+fn read_request(stream: &TcpStream) -> Result<(String, String), Refusal> {
     let too_large = || {
         let limits = format!("a request may have {MAX_REQUEST_BYTES} bytes and {MAX_HEADERS} headers");
         ("431 Request Header Fields Too Large", limits)
     };
-    let (deadline, mut buffer, mut filled) = (Instant::now() + PATIENCE, [0; MAX_REQUEST_BYTES], 0);
+    let (mut stream, mut buffer, mut filled) = (Deadline::new(stream, PATIENCE), [0; MAX_REQUEST_BYTES], 0);
     while filled < buffer.len() {
-        let armed = time_left(deadline).and_then(|left| stream.set_read_timeout(Some(left)));
-        filled += match armed.and_then(|()| stream.read(&mut buffer[filled..])) {
+        filled += match stream.read(&mut buffer[filled..]) {
             Ok(0) => return Err(("400 Bad Request", "the request is cut short".into())),
             Ok(count) => count,
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
             Err(_) => return Err(("408 Request Timeout", format!("a request may take {} s", PATIENCE.as_secs()))),
         };
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
@@ -96,20 +80,6 @@ fn response(page: Result<String, Refusal>, has_body: bool) -> String {
     )
 }
 
-fn send(mut stream: &TcpStream, mut bytes: &[u8]) -> io::Result<()> {
-    let deadline = Instant::now() + PATIENCE;
-    while !bytes.is_empty() {
-        stream.set_write_timeout(Some(time_left(deadline)?))?;
-        match stream.write(bytes) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            written => bytes = &bytes[written?..],
-        }
-    }
-    Ok(())
-}
-
-fn time_left(deadline: Instant) -> io::Result<Duration> {
-    Some(deadline.saturating_duration_since(Instant::now()))
-        .filter(|left| !left.is_zero())
-        .ok_or(ErrorKind::TimedOut.into())
+fn send(stream: &TcpStream, response: &str) {
+    _ = Deadline::new(stream, PATIENCE).write_all(response.as_bytes());
 }

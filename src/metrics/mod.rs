@@ -8,9 +8,11 @@ mod published;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use skyloom_kernel::{Handle, Node, Service};
+use skyloom_kernel::{Handle, Node};
+
+use crate::labels::service_name;
 
 /// How long the port waits for a game that does not finish starting.
 const BOOT_PATIENCE: Duration = Duration::from_secs(5);
@@ -37,12 +39,6 @@ pub fn serve(node: &Arc<Node>) {
     }
 }
 
-/// The script of a Lua service, or the module of a native one.
-pub fn service_name(service: &Service) -> &str {
-    let label = service.label();
-    label.strip_prefix("snlua ").or(label.split(' ').next()).unwrap_or(label)
-}
-
 fn address(node: &Node) -> Option<SocketAddr> {
     let value = String::from_utf8(node.env.get("metrics")?).ok()?;
     value.trim().replacen("localhost:", "127.0.0.1:", 1).parse().ok()
@@ -50,10 +46,7 @@ fn address(node: &Node) -> Option<SocketAddr> {
 
 fn listen(node: &Arc<Node>, address: SocketAddr) {
     // A game that listens at that address itself gets there first.
-    let deadline = Instant::now() + BOOT_PATIENCE;
-    while !node.has_booted() && !node.is_stopping() && Instant::now() < deadline {
-        thread::sleep(Duration::from_millis(5));
-    }
+    node.await_boot(BOOT_PATIENCE);
     if node.is_stopping() {
         return;
     }

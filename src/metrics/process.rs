@@ -15,9 +15,7 @@ pub fn add(page: &mut Page, node: &Node) {
     if let Some(seconds) = cpu_seconds() {
         page.add("process_cpu_seconds_total", "User and system CPU time.", seconds);
     }
-    if let Some(bytes) = resident_bytes() {
-        page.add("process_resident_memory_bytes", "Memory that is in RAM.", bytes);
-    }
+    page.add("process_resident_memory_bytes", "Memory that is in RAM.", skyloom_lua::resident_bytes() as f64);
 }
 
 fn cpu_seconds() -> Option<f64> {
@@ -26,11 +24,4 @@ fn cpu_seconds() -> Option<f64> {
     let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
     let ticks: Option<f64> = fields.split_whitespace().skip(11).take(2).map(|field| field.parse::<f64>().ok()).sum();
     Some(ticks? / TICKS_PER_SECOND)
-}
-
-fn resident_bytes() -> Option<f64> {
-    let status = fs::read("/proc/self/status").ok()?;
-    let kib: f64 =
-        String::from_utf8_lossy(&status).split_once("\nVmRSS:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kib * 1024.0)
 }

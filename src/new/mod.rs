@@ -1,33 +1,37 @@
 //! `skyloom new`: writes the game of `templates/game`, and over it `templates/native` if that is asked for.
 
-mod files;
+mod file_set;
 pub mod sdk;
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::PathBuf;
 
-use skyloom_lua::BuiltinFiles;
+use crate::terminal::say;
+use file_set::FileSet;
 
-use files::Files;
+#[derive(clap::Args)]
+pub struct Options {
+    /// The game's folder, which is made if need be
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// With a service in Rust
+    #[arg(long)]
+    native: bool,
+}
 
-pub fn game(folder: &Path, native: bool, builtin: BuiltinFiles) -> Result<(), String> {
-    let mut files = Files::default();
+pub fn run(options: &Options) -> Result<(), String> {
+    let (folder, native) = (&options.folder, options.native);
+    let mut files = FileSet::default();
     files.add_templates("templates/game/");
     if native {
         files.add_templates("templates/native/");
     }
-    files.add_folder(sdk::LUA_FOLDER, sdk::lua(builtin));
+    files.add_folder(sdk::LUA_FOLDER, sdk::lua());
     if native {
         files.add_folder(sdk::RUST_FOLDER, sdk::rust());
     }
     files.create(folder)?;
 
     let build = if native { "  cargo build --release\n" } else { "" };
-    say(&format!("Wrote a game in {}. In that folder:\n{build}  skyloom test\n  skyloom", folder.display()));
+    say(format_args!("Wrote a game in {}. In that folder:\n{build}  skyloom test\n  skyloom", folder.display()));
     Ok(())
-}
-
-/// The work is done whether or not anybody reads this.
-fn say(text: &str) {
-    _ = writeln!(io::stdout(), "{text}");
 }

@@ -1,12 +1,11 @@
 //! `skyloom sdk`: the folders of a game that come from the binary, and are replaced after an upgrade.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use skyloom_lua::BuiltinFiles;
-
-use super::files::{Files, exists, under};
-use super::say;
+use super::file_set::{FileSet, exists, under};
+use crate::builtin;
+use crate::terminal::say;
 
 /// No module's name leads here, since `require` turns each dot into a slash.
 pub const LUA_FOLDER: &str = ".skyloom/lua";
@@ -15,22 +14,32 @@ pub const RUST_FOLDER: &str = ".skyloom/rust";
 const MARK: &str = "WRITTEN-BY-SKYLOOM";
 const SETTINGS: &str = ".luarc.json";
 
-pub fn lua(builtin: BuiltinFiles) -> Files {
+#[derive(clap::Args)]
+pub struct Options {
+    /// The game's folder
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+    /// Add the Rust SDK and the C header
+    #[arg(long)]
+    native: bool,
+}
+
+pub fn lua() -> FileSet {
     let mut files = marked();
-    under("lualib/", builtin).for_each(|(path, text)| files.add(path, text));
+    under("lualib/", builtin::FILES).for_each(|(path, text)| files.add(path, text));
     files.add_templates("types/");
     files.add(".gitignore", "*\n");
     files
 }
 
-pub fn rust() -> Files {
+pub fn rust() -> FileSet {
     let mut files = marked();
     files.add_templates("templates/sdk/rust/");
     files
 }
 
-fn marked() -> Files {
-    let mut files = Files::default();
+fn marked() -> FileSet {
+    let mut files = FileSet::default();
     let version = env!("CARGO_PKG_VERSION");
     files.add(
         MARK,
@@ -39,12 +48,13 @@ fn marked() -> Files {
     files
 }
 
-pub fn refresh(game: &Path, native: bool, builtin: BuiltinFiles) -> Result<(), String> {
+pub fn run(options: &Options) -> Result<(), String> {
+    let game = &options.folder;
     if !game.is_dir() {
         return Err(format!("{} is not a folder; `skyloom new` starts a game", game.display()));
     }
-    let mut folders = vec![(game.join(LUA_FOLDER), lua(builtin))];
-    if native || exists(&game.join(RUST_FOLDER)) {
+    let mut folders = vec![(game.join(LUA_FOLDER), lua())];
+    if options.native || exists(&game.join(RUST_FOLDER)) {
         folders.push((game.join(RUST_FOLDER), rust()));
     }
     if let Some((folder, _)) = folders.iter().find(|(folder, _)| exists(folder) && !exists(&folder.join(MARK))) {
@@ -55,7 +65,7 @@ pub fn refresh(game: &Path, native: bool, builtin: BuiltinFiles) -> Result<(), S
             fs::remove_dir_all(folder).map_err(|error| format!("cannot remove {}: {error}", folder.display()))?;
         }
         files.create(folder)?;
-        say(&format!("Wrote {}", folder.display()));
+        say(format_args!("Wrote {}", folder.display()));
     }
     set_up_editor(game)
 }
@@ -63,16 +73,16 @@ pub fn refresh(game: &Path, native: bool, builtin: BuiltinFiles) -> Result<(), S
 fn set_up_editor(game: &Path) -> Result<(), String> {
     let Some(settings) = [SETTINGS, ".luarc.jsonc"].map(|name| game.join(name)).into_iter().find(|path| exists(path))
     else {
-        let mut files = Files::default();
+        let mut files = FileSet::default();
         files.add_templates("templates/game/");
         files.only(SETTINGS).create(game)?;
-        say(&format!("Wrote {}", game.join(SETTINGS).display()));
+        say(format_args!("Wrote {}", game.join(SETTINGS).display()));
         return Ok(());
     };
     if !fs::read_to_string(&settings).is_ok_and(|text| text.contains(LUA_FOLDER)) {
         let advice =
             format!(r#"Add "{LUA_FOLDER}" to its "workspace.library", and ".skyloom" to "workspace.ignoreDir""#);
-        say(&format!("Kept {}. {advice}.", settings.display()));
+        say(format_args!("Kept {}. {advice}.", settings.display()));
     }
     Ok(())
 }

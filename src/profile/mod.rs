@@ -1,4 +1,4 @@
-//! `skyloom profile`: the command, and in [`record`] the node's half of it.
+//! `skyloom profile`. `recording`, `tally` and `names` run in the node, the rest in the command.
 
 mod names;
 mod recording;
@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::control::{Request, Target};
-pub use recording::record;
+use crate::control::Target;
+pub use recording::Record;
 
 const MAX_SECONDS: f64 = 3600.0;
 
@@ -32,12 +32,6 @@ pub struct Options {
     output: PathBuf,
     #[command(flatten)]
     target: Target,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Order {
-    service: Option<String>,
-    pub duration: Duration,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -70,8 +64,8 @@ pub fn run(options: &Options) -> Result<(), String> {
     }
 
     eprintln!("Sampling for {seconds} s; Ctrl-C ends it early.");
-    let order = Order { service: service.clone(), duration: Duration::from_secs_f64(*seconds) };
-    let profile: Profile = node.ask_until(&Request::Profile(order), || is_interrupted.load(Relaxed))?;
+    let request = Record { service: service.clone(), duration: Duration::from_secs_f64(*seconds) };
+    let profile = node.ask_until(&request, || is_interrupted.load(Relaxed))?;
     let subject = service.as_deref().map_or("any service".into(), names::tidy);
     if profile.stacks.is_empty() {
         let seconds = profile.duration.as_secs_f64();

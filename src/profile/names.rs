@@ -7,7 +7,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::{env, fs};
 
-use crate::control::printable;
+use crate::builtin;
+use crate::terminal::printable;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_BYTES_READ: u64 = 64 << 20;
@@ -28,8 +29,8 @@ impl Sources {
 }
 
 fn read(file: &str, bytes_read: &mut u64) -> Option<Cow<'static, str>> {
-    if let Some(builtin) = file.strip_prefix("skyloom:") {
-        return crate::BUILTIN_FILES.iter().find(|(name, _)| *name == builtin).map(|&(_, text)| text.into());
+    if let Some(name) = file.strip_prefix("skyloom:") {
+        return builtin::text(name).map(Cow::from);
     }
     *bytes_read += fs::metadata(file).ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?.len();
     let bytes = (*bytes_read <= MAX_BYTES_READ).then(|| fs::read(file).ok())??;

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use inferno::flamegraph;
 
 use super::Profile;
+use crate::terminal;
 
 const HOTTEST: usize = 10;
 
@@ -66,6 +67,5 @@ pub fn print_summary(profile: &Profile, output: &Path) {
     for (function, (own, total)) in hottest.into_iter().take(HOTTEST) {
         text += &format!("{:5.1}%  {:5.1}%  {function}\n", percent(own, samples), percent(total, samples));
     }
-    // The file is written, so a closed pipe is no failure.
-    _ = writeln!(io::stdout(), "{text}\nWrote {}", output.display());
+    terminal::say(format_args!("{text}\nWrote {}", output.display()));
 }

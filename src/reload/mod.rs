@@ -11,30 +11,31 @@ use serde::{Deserialize, Serialize};
 use skyloom_kernel::{Handle, Kind, Node};
 use skyloom_module::{Value, values};
 
-use crate::control::{self, Request, Target, printable};
+use crate::control::{self, Request, Target, Visit};
+use crate::terminal::{printable, say};
 
-const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
+const DEFAULT_TIMEOUT_MS: u32 = 10_000;
 const MAX_MODULES: usize = 4096;
 /// For a whole reload, and those that are ahead of it.
-pub const PATIENCE: Duration = Duration::from_secs(3600);
+const PATIENCE: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct Options {
     /// A name as `require` takes it, a service's name, or the path of a file
     #[arg(value_name = "MODULE", required = true)]
     modules: Vec<String>,
     /// How long each service may take to answer
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=600))]
-    timeout: u32,
+    #[arg(long, value_name = "MS", default_value_t = DEFAULT_TIMEOUT_MS)]
+    #[arg(value_parser = clap::value_parser!(u32).range(100..=600_000))]
+    timeout_ms: u32,
     #[command(flatten)]
     target: Target,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct Reload {
     modules: Vec<Module>,
-    timeout_seconds: u32,
+    timeout_ms: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,29 +52,37 @@ impl Module {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<(), String> {
-    let modules = arguments.modules.iter().map(|name| Module::new(Path::new(name))).collect();
-    let request = Request::Reload(Order { modules, timeout_seconds: arguments.timeout });
-    let report: String = arguments.target.find_strictly()?.ask(&request)?;
-    report.lines().for_each(|line| println!("{}", printable(line)));
+pub fn run(options: &Options) -> Result<(), String> {
+    let modules = options.modules.iter().map(|name| Module::new(Path::new(name))).collect();
+    let report = options.target.find_strictly()?.ask(&Reload { modules, timeout_ms: options.timeout_ms })?;
+    report.lines().map(printable).for_each(say);
     Ok(())
 }
 
-/// Blocks until the reload is over, and gives its report.
-pub fn perform(node: &Arc<Node>, order: Order) -> Result<String, String> {
-    ask(node, order)?
+impl Request for Reload {
+    const NAME: &str = "Reload";
+    /// The report.
+    type Reply = String;
+
+    fn patience(&self) -> Duration {
+        PATIENCE
+    }
+
+    fn answer(self, visit: &Visit) -> Result<String, String> {
+        perform(visit.node, self)?
+    }
 }
 
-/// The inner result is the service's own, which it has logged.
-fn ask(node: &Arc<Node>, order: Order) -> Result<Result<String, String>, String> {
-    if order.modules.len() > MAX_MODULES {
+/// Blocks until the reload is over. The inner result is the service's own, which it has logged.
+fn perform(node: &Arc<Node>, reload: Reload) -> Result<Result<String, String>, String> {
+    if reload.modules.len() > MAX_MODULES {
         return Err(format!("a reload takes at most {MAX_MODULES} modules"));
     }
-    let mut request = values!["reload", i64::from(order.timeout_seconds) * 100];
-    for Module { name, file } in order.modules {
+    let mut request = values!["reload", i64::from(reload.timeout_ms.div_ceil(10))];
+    for Module { name, file } in reload.modules {
         request.extend([Value::String(name.into()), file.map_or(Value::Boolean(false), Value::String)]);
     }
-    let service = find_service(node, Duration::from_secs(order.timeout_seconds.into()))?;
+    let service = find_service(node, Duration::from_millis(reload.timeout_ms.into()))?;
     match &control::call(node, service, Kind::LUA, &request, PATIENCE)?[..] {
         [Value::Boolean(true), Value::String(report)] => Ok(Ok(String::from_utf8_lossy(report).into())),
         [_, Value::String(problem)] => Ok(Err(String::from_utf8_lossy(problem).into())),

@@ -3,8 +3,6 @@
 //! Their folders are watched, since many editors save by renaming a new file over the old one.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
@@ -13,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use skyloom_kernel::{Handle, Node};
-use skyloom_lua::LuaModule;
+use skyloom_lua::{LuaModule, as_path};
 
-use super::{DEFAULT_TIMEOUT_SECONDS, Module, Order};
+use super::{DEFAULT_TIMEOUT_MS, Module, Reload};
 
 /// Files that are saved with shorter pauses between them are reloaded together.
 const QUIET: Duration = Duration::from_millis(200);
@@ -105,15 +103,11 @@ impl Watch {
         let changed = self.touched.drain().filter(|file| self.lua.files().has_changed(file));
         let modules: Vec<_> = changed.map(|file| Module::new(as_path(&file))).collect();
         if !modules.is_empty()
-            && let Err(problem) = super::ask(&self.node, Order { modules, timeout_seconds: DEFAULT_TIMEOUT_SECONDS })
+            && let Err(problem) = super::perform(&self.node, Reload { modules, timeout_ms: DEFAULT_TIMEOUT_MS })
         {
             self.node.log(Handle::NOBODY, format!("reload failed: {problem}"));
         }
     }
-}
-
-fn as_path(file: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(file))
 }
 
 /// A file's own entry in its folder, and what that leads to if it is a link.

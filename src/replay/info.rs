@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use skyloom_lua::BuiltinFiles;
 use skyloom_netcode::lockstep::Seat;
 use skyloom_netcode::lockstep::room::{Arbiter, Desync};
 use skyloom_netcode::replay::Replay;
@@ -18,7 +17,6 @@ pub fn run(
     inputs: Option<u32>,
     state: Option<u32>,
     options: &CodeOptions,
-    builtin: BuiltinFiles,
 ) -> Result<bool, String> {
     let replay = Arc::new(file::read(path)?);
     let last = replay.last_frame();
@@ -32,7 +30,7 @@ pub fn run(
         show_inputs(out, &replay, frame);
     }
     if let Some(frame) = state {
-        let encoded = state_at(&replay, frame, options, builtin)?;
+        let encoded = state_at(&replay, frame, options)?;
         text::tree(out, 0, "state", &text::decode(&encoded).map_err(|problem| format!("the state is {problem}"))?);
         if replay.hash(frame).is_some_and(|hash| hash != state::hash(&encoded) as u32) {
             return Err("this state is not the recorded one: its hash differs".into());
@@ -118,14 +116,14 @@ fn show_inputs(out: &mut Output, replay: &Replay, number: u32) {
     }
 }
 
-fn state_at(replay: &Arc<Replay>, frame: u32, options: &CodeOptions, builtin: BuiltinFiles) -> Result<Vec<u8>, String> {
+fn state_at(replay: &Arc<Replay>, frame: u32, options: &CodeOptions) -> Result<Vec<u8>, String> {
     if let Some(recorded) = file::states(replay).get(&frame) {
         return Ok(recorded.to_vec());
     }
     if replay.start().game.is_empty() {
         return Err(format!("frame {frame} is no keyframe, and the room named no game to run"));
     }
-    let rerun = Rerun::start(&Code::new(options, builtin)?, replay, frame);
+    let rerun = Rerun::start(&Code::new(options)?, replay, frame);
     (replay.seek(frame).0.frame.number..=frame).try_fold(Vec::new(), |_, reached| {
         rerun
             .step()

@@ -8,14 +8,21 @@ mod sources;
 mod text;
 mod verify;
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use skyloom_lua::BuiltinFiles;
+
+use crate::{config, terminal};
+
+#[derive(Args)]
+pub struct Options {
+    #[command(subcommand)]
+    command: Command,
+}
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Describe a recorded match, or one of its frames
     Info {
         file: PathBuf,
@@ -46,7 +53,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct CodeOptions {
     /// The config on whose lua_path the game is
-    #[arg(long, value_name = "FILE", default_value = crate::command_line::DEFAULT_CONFIG)]
+    #[arg(long, value_name = "FILE", default_value = config::DEFAULT_PATH)]
     config: PathBuf,
     /// The game's Lua file, in place of a config
     #[arg(long, value_name = "FILE", conflicts_with = "config")]
@@ -58,18 +65,15 @@ pub struct CodeOptions {
 }
 
 /// Prints the report, and tells whether the status is 0.
-pub fn run(command: &Command, builtin: BuiltinFiles) -> Result<bool, String> {
+pub fn run(options: &Options) -> Result<bool, String> {
     let mut out = Output { stream: BufWriter::new(io::stdout()), written: Ok(()) };
-    let outcome = match command {
-        Command::Info { file, inputs, state, code } => info::run(&mut out, file, *inputs, *state, code, builtin),
-        Command::Verify { files, code } => verify::run(&mut out, files, code, builtin),
+    let outcome = match &options.command {
+        Command::Info { file, inputs, state, code } => info::run(&mut out, file, *inputs, *state, code),
+        Command::Verify { files, code } => verify::run(&mut out, files, code),
         Command::Diff { a, b } => diff::run(&mut out, a, b),
     };
     out.flush();
-    match out.written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot print the report: {error}")),
-        _ => outcome,
-    }
+    terminal::confirm_printed(out.written).and(outcome)
 }
 
 /// Keeps a failure to print until the end, so that a closed pipe does not change the verdict.

@@ -9,12 +9,11 @@ use std::thread;
 use std::time::Duration;
 
 use mlua::{BString, Function, Lua, LuaOptions, StdLib};
-use skyloom_lua::BuiltinFiles;
 use skyloom_netcode::replay::Replay;
 
 use super::sources::Sources;
 use super::{CodeOptions, text};
-use crate::config;
+use crate::{builtin, config};
 
 const MAX_MEMORY: usize = 1 << 30;
 const STEPS_AHEAD: usize = 32;
@@ -26,14 +25,13 @@ const HAS_RESULT: &str = "the game has a result";
 #[derive(Clone)]
 pub struct Code {
     sources: Sources,
-    builtin: BuiltinFiles,
     max_step: Duration,
 }
 
 impl Code {
-    pub fn new(options: &CodeOptions, builtin: BuiltinFiles) -> Result<Self, String> {
+    pub fn new(options: &CodeOptions) -> Result<Self, String> {
         let max_step = Duration::from_millis(options.max_step_ms);
-        Ok(Self { sources: Sources::new(options, builtin)?, builtin, max_step })
+        Ok(Self { sources: Sources::new(options)?, max_step })
     }
 }
 
@@ -99,7 +97,7 @@ fn play(
     steps: &SyncSender<Result<Step, String>>,
 ) -> mlua::Result<()> {
     let (start, (keyframe, frames)) = (replay.start(), replay.seek(frame));
-    let lua = new_vm(code.builtin)?;
+    let lua = new_vm()?;
     let game = start.game.clone();
     let read = lua.create_function(move |_, name: String| {
         Ok(code
@@ -131,7 +129,7 @@ fn play(
 }
 
 /// Its `require` finds the built-in modules alone.
-fn new_vm(builtin: BuiltinFiles) -> mlua::Result<Lua> {
+fn new_vm() -> mlua::Result<Lua> {
     let libraries = StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::DEBUG;
     // SAFETY: `debug` could break mlua's bookkeeping, but only the kit's own code can reach it: a game is sandboxed.
     let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::default()) };
@@ -141,8 +139,8 @@ fn new_vm(builtin: BuiltinFiles) -> mlua::Result<Lua> {
         if !loaded.contains_key(name.as_str())? {
             let path = format!("lualib/{}.lua", name.replace('.', "/"));
             let missing = || mlua::Error::runtime(format!("no built-in module {name}"));
-            let (_, source) = builtin.iter().find(|(file, _)| *file == path).ok_or_else(missing)?;
-            loaded.set(name.as_str(), lua.load(*source).set_name(format!("@{path}")).call::<mlua::Value>(())?)?;
+            let source = builtin::text(&path).ok_or_else(missing)?;
+            loaded.set(name.as_str(), lua.load(source).set_name(format!("@{path}")).call::<mlua::Value>(())?)?;
         }
         loaded.get::<mlua::Value>(name)
     })?;

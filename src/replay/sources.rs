@@ -1,15 +1,14 @@
 //! Where a game's modules are found: on a config's `lua_path`, or beside a file that was named.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skyloom_lua::{BuiltinFiles, Files, Location, search_path};
+use skyloom_lua::{Files, Location, as_path, search_path};
 
 use super::{CodeOptions, text};
-use crate::config;
+use crate::{config, patterns};
 
 #[derive(Clone)]
 pub enum Sources {
@@ -18,11 +17,11 @@ pub enum Sources {
 }
 
 impl Sources {
-    pub fn new(options: &CodeOptions, builtin: BuiltinFiles) -> Result<Self, String> {
+    pub fn new(options: &CodeOptions) -> Result<Self, String> {
         if let Some(file) = &options.game {
             return Ok(Self::Beside(file.clone()));
         }
-        let config = config::load(&options.config, builtin)
+        let config = config::load(&options.config)
             .map_err(|problem| format!("{problem}\nThe game's code is found with --config or --game."))?;
         Ok(Self::Configured { lua_path: search_path(&config.env, "lua_path"), files: config.files.into() })
     }
@@ -31,11 +30,9 @@ impl Sources {
     pub fn read(&self, game: &str, name: &str) -> Result<(Vec<u8>, String), String> {
         let stem = name.replace('.', "/");
         let candidates: Vec<PathBuf> = match self {
-            Self::Configured { lua_path, .. } => {
-                let fill =
-                    |pattern: &[u8]| pattern.split(|&byte| byte == b'?').collect::<Vec<_>>().join(stem.as_bytes());
-                lua_path.split(|&byte| byte == b';').map(|pattern| OsStr::from_bytes(&fill(pattern)).into()).collect()
-            }
+            Self::Configured { lua_path, .. } => patterns::split(lua_path)
+                .map(|pattern| as_path(&patterns::fill(pattern, stem.as_bytes())).into())
+                .collect(),
             Self::Beside(file) if name == game => vec![file.clone()],
             Self::Beside(file) => files_of(&stem).map(|module| root(file, game).join(module)).into(),
         };

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skyloom_lua::BuiltinFiles;
 use skyloom_netcode::state;
 
 use super::rerun::{Code, Rerun, ended_on_result};
 use super::{CodeOptions, Output, file, text};
 
-pub fn run(out: &mut Output, files: &[PathBuf], options: &CodeOptions, builtin: BuiltinFiles) -> Result<bool, String> {
-    let code = Code::new(options, builtin)?;
+pub fn run(out: &mut Output, files: &[PathBuf], options: &CodeOptions) -> Result<bool, String> {
+    let code = Code::new(options)?;
     let mut verified = 0;
     for path in files {
         verified += usize::from(verify(out, path, &code).unwrap_or_else(|problem| {

@@ -13,10 +13,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use skyloom_lua::BuiltinFiles;
 use walkdir::WalkDir;
 
-use crate::command_line::DEFAULT_CONFIG;
+use crate::config;
 use report::Report;
 
 const DEFAULT_FOLDER: &str = "test";
@@ -29,7 +28,7 @@ pub struct Options {
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
     paths: Vec<PathBuf>,
     /// The game's config
-    #[arg(long, default_value = DEFAULT_CONFIG)]
+    #[arg(long, value_name = "FILE", default_value = config::DEFAULT_PATH)]
     config: PathBuf,
     /// Run only the tests whose names contain this
     #[arg(long, value_name = "TEXT")]
@@ -50,13 +49,13 @@ pub struct Options {
 }
 
 /// Tells whether the tests passed.
-pub fn run(options: &Options, builtin: BuiltinFiles) -> Result<bool, String> {
+pub fn run(options: &Options) -> Result<bool, String> {
     if let Some(folder) = &options.child_folder {
-        return node::run(options, folder, builtin).map(|()| true);
+        return node::run(options, folder).map(|()| true);
     }
     let files = find_files(&options.paths)?;
     // A mistake in the config is told once, and not for each file.
-    node::configure(&options.config, &files[0], Path::new("."), builtin)?;
+    node::configure(&options.config, &files[0], Path::new("."))?;
 
     // The child and its folder must not outlive the command.
     let interrupted = Arc::new(AtomicBool::new(false));

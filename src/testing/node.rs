@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skyloom_kernel::Env;
-use skyloom_lua::{BuiltinFiles, search_path};
+use skyloom_lua::search_path;
 
 use super::conductor::Conductor;
 use super::desk;
@@ -21,10 +21,10 @@ const IGNORED_KEYS: &str = "bootstrap control_socket daemon entity_address entit
     log_json_lines logservice metrics readiness";
 
 /// Runs the one file of `options` to its end.
-pub fn run(options: &Options, folder: &Path, builtin: BuiltinFiles) -> Result<(), String> {
-    let mut config = configure(&options.config, &options.paths[0], folder, builtin)?;
+pub fn run(options: &Options, folder: &Path) -> Result<(), String> {
+    let mut config = configure(&options.config, &options.paths[0], folder)?;
     config.settings.virtual_time = true;
-    let (node, _) = crate::assemble(config.settings, config.env, config.files, config.strict_reply)?;
+    let (node, _) = crate::node::assemble(config.settings, config.env, config.files, config.strict_reply)?;
     let (desk, inbox) = desk::open();
     node.add_module(DESK, Arc::new(desk));
     if let Err(problem) = node.boot(DESK.as_bytes(), &config.bootstrap) {
@@ -34,8 +34,8 @@ pub fn run(options: &Options, folder: &Path, builtin: BuiltinFiles) -> Result<()
     Ok(())
 }
 
-pub fn configure(path: &Path, file: &Path, folder: &Path, builtin: BuiltinFiles) -> Result<Config, String> {
-    config::load_edited(path, builtin, |keys| {
+pub fn configure(path: &Path, file: &Path, folder: &Path) -> Result<Config, String> {
+    config::load_edited(path, |keys| {
         IGNORED_KEYS.split(' ').for_each(|key| _ = keys.remove(key.as_bytes()));
         set(keys, "start", b"skyloom_tester".into());
         set(keys, "entity_store", [b"sqlite:", folder.join("entities.db").as_os_str().as_bytes()].concat());

@@ -1,9 +1,10 @@
 //! What `skyloom test` prints.
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+
+use crate::terminal::{printable, say};
 
 const MAX_LOG_LINES: usize = 200;
 const MAX_PROBLEM_BYTES: usize = 64 << 10;
@@ -127,15 +128,6 @@ impl Report {
     }
 }
 
-/// A test's text can neither start a line of its own nor drive the terminal. A closed pipe is no reason to stop.
 fn print(indent: usize, text: &str) {
-    let mut line = " ".repeat(indent);
-    for character in text.chars() {
-        match character {
-            '\t' => line += "  ",
-            _ if character.is_control() => line.extend(character.escape_default()),
-            _ => line.push(character),
-        }
-    }
-    _ = writeln!(io::stdout(), "{line}");
+    say(format_args!("{:indent$}{}", "", printable(text)));
 }

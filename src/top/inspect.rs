@@ -3,23 +3,39 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use skyloom_kernel::{Handle, Kind, Node, Service};
 use skyloom_module::{Table, Value, values};
 
-use crate::control;
+use crate::control::{self, Request, Visit};
+use crate::labels;
 
 /// A service that has been in one message for this long is not sent another.
 const HELD_AFTER: Duration = Duration::from_millis(250);
 const LOCATE_PATIENCE: Duration = Duration::from_secs(1);
 const CALL_PATIENCE: Duration = Duration::from_secs(3);
 
-pub fn describe(node: &Arc<Node>, address: Handle) -> Result<String, String> {
+#[derive(Serialize, Deserialize)]
+pub struct Inspect {
+    pub address: u32,
+}
+
+impl Request for Inspect {
+    const NAME: &str = "Inspect";
+    type Reply = String;
+
+    fn answer(self, visit: &Visit) -> Result<String, String> {
+        describe(visit.node, Handle(self.address))
+    }
+}
+
+fn describe(node: &Arc<Node>, address: Handle) -> Result<String, String> {
     let service = node.find(address).ok_or("The service has ended.")?;
     if let Some(place) = where_it_is_held(&service) {
         return Ok(place);
     }
     // Native code might take the request for one of its own.
-    if !service.label().starts_with("snlua ") {
+    if labels::script(&service).is_none() {
         return Ok("It is a native service, so it has no coroutines.".into());
     }
     match control::call(node, address, Kind::DEBUG, &values!["SKYLOOM_WAITING"], CALL_PATIENCE).as_deref() {

@@ -1,9 +1,9 @@
 //! The node's figures at one moment. Taking them sends no message.
 
 use serde::{Deserialize, Serialize};
-use skyloom_kernel::{Node, ServiceSnapshot};
+use skyloom_kernel::ServiceSnapshot;
 
-use crate::control::Identity;
+use crate::control::{Request, Visit};
 
 /// Of a service's label and names together.
 const MAX_TITLE_CHARACTERS: usize = 200;
@@ -34,17 +34,25 @@ pub struct Figures {
     pub stuck_seconds: Option<u64>,
 }
 
-pub fn take(node: &Node, identity: &Identity) -> Sample {
-    let now_us = node.clock.now().0 / 1000;
-    let mut services: Vec<_> = node.snapshot().iter().map(figures).collect();
-    services.sort_unstable_by_key(|service| service.address);
-    Sample {
-        pid: identity.pid,
-        folder: identity.folder.to_string_lossy().into(),
-        now_us,
-        workers: node.worker_count(),
-        resident_bytes: skyloom_lua::resident_bytes(),
-        services,
+#[derive(Serialize, Deserialize)]
+pub struct TakeSample;
+
+impl Request for TakeSample {
+    const NAME: &str = "Sample";
+    type Reply = Sample;
+
+    fn answer(self, &Visit { node, identity, .. }: &Visit) -> Result<Sample, String> {
+        let now_us = node.clock.now().0 / 1000;
+        let mut services: Vec<_> = node.snapshot().iter().map(figures).collect();
+        services.sort_unstable_by_key(|service| service.address);
+        Ok(Sample {
+            pid: identity.pid,
+            folder: identity.folder.to_string_lossy().into(),
+            now_us,
+            workers: node.worker_count(),
+            resident_bytes: skyloom_lua::resident_bytes(),
+            services,
+        })
     }
 }
 

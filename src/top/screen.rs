@@ -10,11 +10,12 @@ use ratatui::crossterm::{cursor, event, execute};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::sample::Sample;
+use super::inspect::Inspect;
+use super::sample::{Sample, TakeSample};
 use super::table::Table;
 use super::view::{Action, View};
 use super::{FIRST_INTERVAL, draw};
-use crate::control::{Client, Request};
+use crate::control::Client;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Sampling a large node rests this many times as long as it took, so that watching stays a small load.
@@ -92,7 +93,7 @@ fn take_samples(node: &Client, events: &SyncSender<Event>) {
     loop {
         thread::sleep(rest);
         let began = Instant::now();
-        let sample = node.ask(&Request::Sample);
+        let sample = node.ask(&TakeSample);
         rest = if sample.is_ok() { INTERVAL.max(began.elapsed() * REST_FACTOR) } else { INTERVAL };
         let event = match sample {
             Err(_) if node.is_gone() => Event::End(Err("the node has stopped".into())),
@@ -107,7 +108,7 @@ fn take_samples(node: &Client, events: &SyncSender<Event>) {
 fn inspect(node: &Client, events: &SyncSender<Event>, addresses: &Receiver<u32>) {
     // Of those that were chosen during the last question, only the latest is still on the screen.
     for address in iter::from_fn(|| addresses.recv().ok().map(|first| addresses.try_iter().last().unwrap_or(first))) {
-        let text = node.ask(&Request::Inspect { address }).unwrap_or_else(|problem| problem);
+        let text = node.ask(&Inspect { address }).unwrap_or_else(|problem| problem);
         _ = events.send(Event::Inspected(address, text));
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use skyloom_kernel::Handle;
 
 use super::sample::{Figures, Sample};
-use crate::control::printable;
+use crate::terminal::printable;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Order {

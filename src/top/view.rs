@@ -4,7 +4,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::sample::Sample;
 use super::table::{Order, Table};
-use crate::control::printable;
+use crate::terminal::printable;
 
 const MAX_FILTER_BYTES: usize = 200;
 

@@ -99,7 +99,7 @@ fn a_daemon_that_cannot_start_says_so() {
 #[test]
 fn options_are_help_and_version() {
     let run = |option| Process::spawn(std::process::Command::new(crate::support::BINARY).arg(option)).wait();
-    run("--help").expect(0, &["Usage: skyloom [CONFIG]", "check"]);
+    run("--help").expect(0, &["Starts a node from CONFIG", "Usage: skyloom [--watch] [CONFIG]", "check"]);
     run("-V").expect(0, &[env!("CARGO_PKG_VERSION")]);
     run("--nonsense").expect(1, &["unexpected argument '--nonsense'"]);
 }

@@ -163,7 +163,7 @@ fn bad_requests_are_refused_with_the_reason() {
     for (line, reason) in [
         (b"help\n".to_vec(), "the request is malformed"),
         (b"\xff\0\n".to_vec(), "the request is malformed"),
-        (request(VERSION, "\"Dance\""), "unknown variant `Dance`"),
+        (request(VERSION, "\"Dance\""), "there is no request `Dance`"),
         (request(VERSION, r#"{"Inspect":{"address":-1}}"#), "expected u32"),
         (request(VERSION, r#"{"Inspect":{"address":0}}"#), "The service has ended"),
         (request(VERSION, &"[".repeat(100_000)), "recursion limit"),

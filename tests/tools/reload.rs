@@ -42,7 +42,7 @@ fn reload_takes_names_and_paths_and_reports_failures() {
     game.run_with(&["reload", "lib/greeting.lua"]).expect(1, &["nothing has changed", "greeting.lua:1:"]);
     game.run_with(&["reload", "skynet"]).expect(1, &["skynet is built in"]);
     game.run_with(&["reload"]).expect(1, &["MODULE"]);
-    game.run_with(&["reload", "--timeout", "0", "main"]).expect(1, &["1..=600"]);
+    game.run_with(&["reload", "--timeout-ms", "0", "main"]).expect(1, &["100..=600000"]);
 
     // A path means what it does where the command runs.
     let game = game.with("lib/greeting.lua", greeting("three")).with("main.lua", MAIN.replace("%d is", "%d is now"));
@@ -80,4 +80,25 @@ fn watch_follows_each_way_of_saving() {
     let _game = game.with("lib/greeting.lua", greeting("still watched"));
     node.await_output("text 6 is still watched");
     assert!(!node.output().contains("unused"), "{}", node.output());
+}
+
+#[test]
+fn watch_may_follow_the_config() {
+    let game = game();
+    let node = Process::spawn(game.command().args(["config.lua", "--watch"]));
+    node.await_output("text 1 is one");
+    let _game = game.with("lib/greeting.lua", greeting("two"));
+    node.await_output("text 2 is two");
+}
+
+#[test]
+fn a_reload_succeeds_though_nobody_reads_its_report() {
+    let game = game();
+    let node = game.start();
+    node.await_output("text 1 is one");
+    let game = game.with("lib/greeting.lua", greeting("two"));
+    let (_, closed_pipe) = std::io::pipe().unwrap();
+    let ended = game.command().args(["reload", "greeting"]).stdout(closed_pipe).output().unwrap();
+    assert!(ended.status.success(), "{ended:?}");
+    node.await_output("text 2 is two");
 }

@@ -17,7 +17,7 @@ mod scheduler;
 mod vm;
 
 pub use files::{
-    BuiltinFiles, Files, Location, SharedLibrary, current_name, loader_path, search_path, without_preamble,
+    BuiltinFiles, Files, Location, SharedLibrary, as_path, current_name, loader_path, search_path, without_preamble,
 };
 pub use runtime::{Library, LuaModule};
 #[doc(hidden)]

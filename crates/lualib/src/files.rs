@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use memchr::memmem;
-use skyloom_kernel::{BlockingPool, Body, Instance, Kind, Message, Module, Service};
+use skyloom_kernel::{BlockingPool, Instance, Message, Module, Service};
 use skyloom_module::{Value, values};
 
 pub struct FilesModule;
@@ -39,8 +39,7 @@ impl Instance for Reader {
                 ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => values!["missing"],
                 _ => values!["failed", error.to_string()],
             });
-            let body = Body::copy(&Value::pack(&values).unwrap_or_default());
-            _ = service.node().deliver(caller, Message::new(service.handle(), Kind::RESPONSE, session, body));
+            service.reply(caller, session, &Value::pack(&values).unwrap_or_default());
         };
         let errand = service.node().begin_errand();
         let job = move || {

@@ -5,31 +5,44 @@
 #![forbid(unsafe_code)]
 #![allow(missing_docs, reason = "the modules are public only for the fuzz targets")]
 
-pub mod aoi;
+mod aoi;
 pub mod bson;
-pub mod client;
+mod call_thread;
+mod client;
 pub mod cluster;
-pub mod crypt;
+mod crypt;
 pub mod dns;
-pub mod files;
+mod files;
 pub mod http;
 pub mod json;
-pub mod lockstep;
-pub mod lpeg;
+mod lockstep;
+mod lpeg;
 pub mod mongo;
 pub mod mysql;
 pub mod netpack;
 pub mod redis;
-pub mod socket;
+mod socket;
 mod sources;
 pub mod sproto;
-pub mod sqlite;
-pub mod stm;
-pub mod tls;
-pub mod udp;
+mod sqlite;
+mod stm;
+mod tls;
+mod udp;
 pub mod websocket;
 
+use std::sync::Arc;
+
+use skyloom_kernel::Module;
 use skyloom_lua::Library;
+
+/// The native services that Lua modules launch for work on the disk, by name.
+pub fn modules() -> [(&'static str, Arc<dyn Module>); 3] {
+    [
+        ("skyloom_files", Arc::new(files::FilesModule)),
+        ("skyloom_replays", Arc::new(lockstep::ReplayWriterModule)),
+        ("skyloom_sqlite", Arc::new(sqlite::SqliteModule)),
+    ]
+}
 
 /// Every library of this crate.
 pub fn libraries() -> Vec<&'static Library> {

@@ -1,5 +1,6 @@
 //! Timers. Their thread sleeps until the next one is due, so an idle node does not tick.
 
+pub mod settling;
 mod wheel;
 
 use std::sync::{Arc, OnceLock};

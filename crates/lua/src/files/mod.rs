@@ -142,7 +142,8 @@ impl Files {
     }
 }
 
-pub(crate) fn as_path(path: &[u8]) -> &Path {
+/// A path as Lua and the config hold it.
+pub fn as_path(path: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(path))
 }
 

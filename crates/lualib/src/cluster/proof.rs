@@ -7,17 +7,15 @@ use sha2::Sha256;
 use skyloom_lua::Stack;
 use subtle::ConstantTimeEq;
 
+use crate::sources;
+
 pub fn sign(secret: &[u8], text: &[u8]) -> [u8; 32] {
     let mac = Hmac::<Sha256>::new_from_slice(secret).expect("HMAC takes a key of any size");
     mac.chain_update(text).finalize().into_bytes().into()
 }
 
 pub fn challenge(stack: Stack) -> i32 {
-    let mut bytes = [0; 32];
-    match getrandom::fill(&mut bytes) {
-        Ok(()) => stack.push(&bytes[..]),
-        Err(error) => stack.raise(format_args!("the system gave no random bytes: {error}")),
-    }
+    stack.push(&sources::random::<32>(stack)[..])
 }
 
 pub fn prove(stack: Stack) -> i32 {

@@ -10,6 +10,7 @@ use skyloom_lua::Stack;
 
 use super::ciphers::{self, Padding};
 use super::{Word, handshake, text};
+use crate::sources;
 
 const MAX_MD5_KEY: usize = 256;
 
@@ -134,10 +135,7 @@ pub fn md5_decrypt(stack: Stack) -> i32 {
 }
 
 pub fn random_key(stack: Stack) -> i32 {
-    match getrandom::u64() {
-        Ok(number) => stack.push(&number.max(1).to_le_bytes()[..]),
-        Err(error) => stack.raise(format_args!("the system gave no random bytes: {error}")),
-    }
+    stack.push(&u64::from_le_bytes(sources::random(stack)).max(1).to_le_bytes()[..])
 }
 
 pub fn public_key(stack: Stack) -> i32 {

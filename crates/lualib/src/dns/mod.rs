@@ -7,6 +7,7 @@ use std::net::IpAddr;
 
 use skyloom_lua::{Library, Stack, entry};
 
+use crate::sources;
 use packet::{Family, Reply};
 
 pub static LIBRARIES: &[&Library] = &[&DNS];
@@ -24,8 +25,8 @@ fn ip_version(stack: Stack) -> i32 {
 fn query(stack: Stack) -> i32 {
     let family = if stack.is_true(2) { Family::V6 } else { Family::V4 };
     // Whoever can guess the id can forge the reply.
-    let id = getrandom::u32().unwrap_or_else(|error| stack.raise(format_args!("no random id for a query: {error}")));
-    stack.push(packet::query(id as u16, stack.check_bytes(1), family))
+    let id = u16::from_le_bytes(sources::random(stack));
+    stack.push(packet::query(id, stack.check_bytes(1), family))
 }
 
 fn reply(stack: Stack) -> i32 {

@@ -5,36 +5,24 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
-use std::{io, thread};
 
-use skyloom_kernel::{Body, Errand, Instance, Kind, Message, Module, Node, Service};
+use skyloom_kernel::{Instance, Message, Module, Service};
 use skyloom_module::Value;
+
+use crate::call_thread;
 
 pub struct ReplayWriterModule;
 
 impl Module for ReplayWriterModule {
     fn launch(&self, service: &Arc<Service>, _: Option<&[u8]>) -> Result<Box<dyn Instance>, String> {
-        let ((sender, calls), node, service) = (channel(), service.node().clone(), service.clone());
-        let serving = thread::Builder::new().name("replays".into());
-        serving
-            .spawn(move || calls.iter().for_each(|(call, _errand)| serve(&service, &call)))
-            .map_err(|error| error.to_string())?;
-        Ok(Box::new(Mailbox(sender, node)))
-    }
-}
-
-struct Mailbox(Sender<(Message, Errand)>, Arc<Node>);
-
-impl Instance for Mailbox {
-    fn receive(&mut self, message: Message) {
-        if message.is_call() {
-            _ = self.0.send((message, self.1.begin_errand()));
-        }
+        call_thread::launch("replays", service, |service, calls| {
+            calls.iter().for_each(|(call, _errand)| serve(service, &call));
+        })
     }
 }
 
@@ -46,8 +34,7 @@ fn serve(service: &Service, call: &Message) {
         _ => Err(io::Error::other("the request is not a write")),
     };
     let problem = outcome.err().map(|error| Value::from(error.to_string()));
-    let reply = Body::copy(&Value::pack(problem.as_slice()).unwrap_or_default());
-    _ = service.node().deliver(call.source, Message::new(service.handle(), Kind::RESPONSE, call.session, reply));
+    service.reply(call.source, call.session, &Value::pack(problem.as_slice()).unwrap_or_default());
 }
 
 fn write(path: &Path, offset: u64, bytes: &[u8], is_last: bool) -> io::Result<()> {

@@ -10,6 +10,7 @@ use base64::prelude::*;
 use skyloom_lua::{Library, Stack, entry};
 
 use crate::bson::decode::push_document;
+use crate::sources;
 use scram::{Challenge, Mechanism};
 
 pub static LIBRARIES: &[&Library] = &[&CODEC];
@@ -43,9 +44,7 @@ fn decode_reply(stack: Stack) -> i32 {
 }
 
 fn nonce(stack: Stack) -> i32 {
-    let mut bytes = [0; 24];
-    checked(stack, getrandom::fill(&mut bytes).map_err(|_| "the system gave no random bytes"));
-    stack.push(BASE64_STANDARD.encode(bytes))
+    stack.push(BASE64_STANDARD.encode(sources::random::<24>(stack)))
 }
 
 fn read_challenge(stack: Stack) -> i32 {

@@ -12,14 +12,14 @@ const MAX_CLASHES_NAMED: usize = 5;
 
 /// Contents by relative path.
 #[derive(Default)]
-pub struct Files(BTreeMap<String, String>);
+pub struct FileSet(BTreeMap<String, String>);
 
-impl Files {
+impl FileSet {
     pub fn add(&mut self, path: &str, text: impl Into<String>) {
         self.0.insert(path.to_owned(), text.into());
     }
 
-    pub fn add_folder(&mut self, folder: &str, files: Files) {
+    pub fn add_folder(&mut self, folder: &str, files: FileSet) {
         self.0.extend(files.0.into_iter().map(|(path, text)| (format!("{folder}/{path}"), text)));
     }
 
@@ -37,7 +37,7 @@ impl Files {
         }
     }
 
-    pub fn only(mut self, path: &str) -> Files {
+    pub fn only(mut self, path: &str) -> FileSet {
         self.0.retain(|candidate, _| candidate == path);
         self
     }

@@ -2,9 +2,8 @@
 
 use std::os::unix::ffi::OsStringExt;
 
+use skyloom_lua::as_path;
 use walkdir::WalkDir;
-
-use super::as_path;
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_DEPTH: usize = 32;

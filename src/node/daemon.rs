@@ -5,8 +5,8 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-use std::{process, thread};
+use std::process;
+use std::time::Duration;
 
 use skyloom_kernel::Node;
 
@@ -57,10 +57,7 @@ impl Daemon {
 
     /// Lets the command return once the game has started. If the node is stopping, [`Daemon::finish`] reports instead.
     pub fn report_boot(&mut self, node: &Node) {
-        let deadline = Instant::now() + BOOT_PATIENCE;
-        while !node.has_booted() && !node.is_stopping() && Instant::now() < deadline {
-            thread::sleep(Duration::from_millis(2));
-        }
+        node.await_boot(BOOT_PATIENCE);
         if let Some(mut report) = self.report.take_if(|_| !node.is_stopping()) {
             _ = report.write_all(&[BOOTED]);
         }

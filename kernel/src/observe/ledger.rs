@@ -58,16 +58,6 @@ pub struct Statement {
     pub longest_message: Duration,
 }
 
-/// What the scheduler has in hand.
-pub struct Load {
-    /// With the spare ones.
-    pub workers: usize,
-    /// Services that wait for a worker.
-    pub run_queue: usize,
-    /// Timers that are set.
-    pub timers: usize,
-}
-
 impl Node {
     /// Keeps accounts of the services that are launched from now on, and a [figure](Node::figure) for each name given.
     pub fn open_ledger(&self, name_of: fn(&Service) -> &str, figures: impl Iterator<Item = String>) {
@@ -98,11 +88,11 @@ impl Node {
         let mut present = HashMap::<&str, Statement>::new();
         for service in &services {
             let Some(account) = service.entry.account.get() else { continue };
-            let running_for = service.settle();
+            let running_for = service.update_account();
             let statement = present.entry(&account.name).or_default();
             statement.living += usize::from(service.ending().is_none());
             statement.mailbox += service.mailbox.len();
-            statement.heap_bytes += service.interrupter().and_then(|it| it.heap_size()).map_or(0, |heap| heap.bytes);
+            statement.heap_bytes += service.heap_size().map_or(0, |heap| heap.bytes);
             statement.longest_message = statement.longest_message.max(running_for);
         }
         let accounts: Vec<_> = ledger.accounts.lock().values().cloned().collect();
@@ -114,17 +104,11 @@ impl Node {
         };
         accounts.iter().map(|account| (account.name.to_string(), statement_of(account))).collect()
     }
-
-    /// What the scheduler has in hand.
-    pub fn load(&self) -> Load {
-        let workers = self.crew.lock().running().count();
-        Load { workers, run_queue: self.run_queue.length(), timers: self.timers.count() }
-    }
 }
 
 impl Service {
     /// Brings its account up to date, and gives the age of the message in hand. Any threads may do so at once.
-    pub(crate) fn settle(&self) -> Duration {
+    pub(crate) fn update_account(&self) -> Duration {
         let Some(account) = self.entry.account.get() else { return Duration::ZERO };
         let book = |total: &AtomicU64, booked: &AtomicU64, count: u64| {
             total.fetch_add(count.saturating_sub(booked.fetch_max(count, Relaxed)), Relaxed);

@@ -1,4 +1,4 @@
-//! What tools may know of the services, read from outside: no message is sent, so a stuck service is no obstacle.
+//! How the node and its services stand at one moment.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::{Handle, Node, Service, Stamp};
+use crate::{Handle, HeapSize, Node, Service, Stamp};
 
 /// The figures of one service. It goes on running while they are read, so they may be a message apart.
 pub struct ServiceSnapshot {
@@ -26,6 +26,16 @@ pub struct ServiceSnapshot {
     pub mailbox: usize,
     /// The size of its heap, if it keeps count.
     pub memory: Option<usize>,
+}
+
+/// What the scheduler has in hand.
+pub struct Load {
+    /// With the spare ones.
+    pub workers: usize,
+    /// Services that wait for a worker.
+    pub run_queue: usize,
+    /// Timers that are set.
+    pub timers: usize,
 }
 
 impl Node {
@@ -49,11 +59,43 @@ impl Node {
                 running_for,
                 is_stuck: running_for.is_some_and(|time| time >= self.settings.endless_warn),
                 mailbox: service.mailbox.len(),
-                memory: service.interrupter().and_then(|interrupter| interrupter.heap_size()).map(|heap| heap.bytes),
+                memory: service.heap_size().map(|heap| heap.bytes),
                 service,
             }
         };
         self.services.values().into_iter().map(read).collect()
+    }
+
+    /// How many messages wait for the service at `handle`.
+    pub fn backlog(&self, handle: Handle) -> usize {
+        self.find(handle).map_or(0, |service| service.mailbox.len())
+    }
+
+    /// The heap of each living service that keeps count.
+    pub fn heap_sizes(&self) -> Vec<(Handle, HeapSize)> {
+        let living = self.services.values().into_iter().filter(|service| service.ending().is_none());
+        living.filter_map(|service| Some((service.handle(), service.heap_size()?))).collect()
+    }
+
+    /// What the scheduler has in hand.
+    pub fn load(&self) -> Load {
+        let workers = self.crew.lock().running().count();
+        Load { workers, run_queue: self.run_queue.length(), timers: self.timers.count() }
+    }
+
+    /// Gives the services that are handling a message, and has those that can log where they are.
+    pub fn trace_running(&self) -> Vec<Arc<Service>> {
+        let trace = |service: &Arc<Service>| {
+            let began = service.began();
+            began.zip(service.interrupter()).inspect(|(began, interrupter)| interrupter.trace(*began));
+            began.is_some()
+        };
+        self.services.values().into_iter().filter(trace).collect()
+    }
+
+    /// An address, with the service's label if it is known.
+    pub fn describe(&self, handle: Handle) -> String {
+        self.with_service(handle, |service| service.cloned()).map_or(handle.to_string(), |service| service.to_string())
     }
 
     /// The number of worker threads, without the spare ones.
@@ -63,6 +105,10 @@ impl Node {
 }
 
 impl Service {
+    pub(super) fn heap_size(&self) -> Option<HeapSize> {
+        self.interrupter()?.heap_size()
+    }
+
     /// Where it is in the message that it began at `began`. Blocks for at most `patience`, and gives nothing if that
     /// message has ended or is in native code.
     pub fn locate(&self, began: Stamp, patience: Duration) -> Option<Vec<u8>> {
