@@ -3,7 +3,6 @@
 mod support;
 
 use std::fmt::Write;
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -12,7 +11,7 @@ use std::{env, fs};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use regex::Regex;
 
-use support::servers::{Engine, Server};
+use support::servers::{Engine, Server, free_port};
 use support::{Folder, ROOT};
 
 /// Each starts when a case first needs it, and all cases share it.
@@ -113,10 +112,7 @@ impl Case {
              luaservice = [[{area}/?.lua]]\nsnax = [[{area}/snax/?.lua]]\nlua_path = [[{area}/?.lua;{helpers}]]\n",
             scratch.display()
         );
-        let probes = [(); 4].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        for (probe, number) in probes.iter().zip(1..) {
-            writeln!(config, "port{number} = {}", probe.local_addr().unwrap().port()).unwrap();
-        }
+        (1..=4).for_each(|number| writeln!(config, "port{number} = {}", free_port()).unwrap());
         self.headers("config").fold(config, |config, line| config + line + "\n")
     }
 }

@@ -43,14 +43,12 @@ impl Arena {
             return None;
         }
         let folder = Folder::new();
-        let config = format!(
-            "include [[{ROOT}/examples/arena/config.lua]]
-            thread, web_address, replay_folder, wasmoon_folder = 2, '127.0.0.1:0', [[{}/replays]], [[{}]]",
+        let changes = format!(
+            "thread, web_address, replay_folder, wasmoon_folder = 2, '127.0.0.1:0', [[{}/replays]], [[{}]]",
             folder.path().display(),
             wasmoon().display()
         );
-        let folder = folder.with("config", config);
-        let node = Process::spawn(folder.command().current_dir(ROOT).arg(folder.path().join("config")));
+        let node = folder.start_example("examples/arena/config.lua", &changes);
         let port = node.await_output(r"Play at http://127\.0\.0\.1:(\d+)/").parse().unwrap();
         Some(Arena { node, port, folder })
     }

@@ -9,14 +9,10 @@ use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use support::servers::free_port;
 use support::{BINARY, Folder, Process, ROOT};
 
 const SECRET: &str = "cluster_secret = 'the same on both nodes'";
-
-fn free_ports<const N: usize>() -> [u16; N] {
-    let probes = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    probes.each_ref().map(|probe| probe.local_addr().unwrap().port())
-}
 
 /// A built checkout of Skynet, if `SKYNET` names one or its binary. CI has none, so this may be skipped there too.
 fn skynet_checkout(test: &str) -> Option<PathBuf> {
@@ -59,7 +55,7 @@ fn expect_outcome(node: &Process, text: &str) {
 }
 
 fn call_each_other(skynet: Option<&Path>, settings: &str) {
-    let [one, two] = free_ports();
+    let (one, two) = (free_port(), free_port());
     let nodes = [member(None, "tour", [one, two], settings), member(skynet, "tour", [two, one], settings)];
     for (_, node) in &nodes {
         expect_outcome(node, "the tour is complete");
@@ -67,7 +63,7 @@ fn call_each_other(skynet: Option<&Path>, settings: &str) {
 }
 
 fn notice_a_frozen_peer(skynet: Option<&Path>) {
-    let [one, two] = free_ports();
+    let (one, two) = (free_port(), free_port());
     let (_folder, peer) = member(skynet, "idle", [two, one], "");
     let (_folder, caller) = member(None, "wait", [one, two], "cluster_silence_ms = 1000");
     caller.await_output("a slow call was answered");
@@ -76,7 +72,7 @@ fn notice_a_frozen_peer(skynet: Option<&Path>) {
 }
 
 fn expect_refusal(skynet: Option<&Path>, [callers, callees]: [&str; 2], reason: &str) -> String {
-    let [one, two] = free_ports();
+    let (one, two) = (free_port(), free_port());
     let (_folder, _callee) = member(skynet, "idle", [two, one], callees);
     let (_folder, caller) = member(None, "wait", [one, two], callers);
     expect_outcome(&caller, reason);
@@ -124,7 +120,7 @@ fn nodes_that_disagree_on_the_secret_say_so() {
 
 #[test]
 fn the_town_uses_the_bank() {
-    let [port] = free_ports();
+    let port = free_port();
     let mut command = Command::new(format!("{ROOT}/examples/cluster/run"));
     let ended = Process::spawn(command.env("SKYLOOM", BINARY).env("BANK_PORT", port.to_string())).wait();
     ended.expect(0, &["red has 42", "blue has 5", "): blue is 3 gold short", "no reply in 200 ms"]);

@@ -16,7 +16,7 @@ mod rules;
 mod support;
 
 use client::Client;
-use support::{Folder, Process, ROOT};
+use support::{Folder, Process};
 
 /// The node of `make mmo`, with ports and a store of its own.
 struct Game {
@@ -32,15 +32,13 @@ impl Game {
     }
 
     fn start_in(folder: Folder, changes: &str) -> Game {
-        let config = format!(
-            "include [[{ROOT}/examples/mmo/config.lua]]
-            web_address, tcp_address, entity_store = '127.0.0.1:0', '127.0.0.1:0', [[sqlite:{}/mmo.db]]
+        let changes = format!(
+            "web_address, tcp_address, entity_store = '127.0.0.1:0', '127.0.0.1:0', [[sqlite:{}/mmo.db]]
             thread, offer_ms = 2, 3600000
             {changes}",
             folder.path().display()
         );
-        let folder = folder.with("config", config);
-        let node = Process::spawn(folder.command().current_dir(ROOT).arg(folder.path().join("config")));
+        let node = folder.start_example("examples/mmo/config.lua", &changes);
         let port = |pattern| node.await_output(pattern).parse().unwrap();
         let (web_port, tcp_port) = (port(r"Play at http://127\.0\.0\.1:(\d+)/"), port(r"TCP clients: port (\d+)\)"));
         Game { node, web_port, tcp_port, folder }

@@ -4,10 +4,11 @@
 mod support;
 
 use std::fs::{self, Permissions};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use support::servers::free_port;
 use support::{Folder, PATIENCE, Process, ROOT, eventually};
 
 /// Starts `count` servers with these options, and runs `script`, with their ports as `mongo_port`,
@@ -18,8 +19,7 @@ fn run(script: &str, count: usize, options: &[&str]) {
     }
     let folder = Folder::new().with("key", "theMembersOfTheSetShareThis");
     fs::set_permissions(folder.path().join("key"), Permissions::from_mode(0o600)).unwrap();
-    let probes: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
-    let ports: Vec<_> = probes.into_iter().map(|probe| probe.local_addr().unwrap().port()).collect();
+    let ports: Vec<_> = (0..count).map(|_| free_port()).collect();
     let servers: Vec<_> = ports.iter().map(|&port| start_server(&folder, port, options)).collect();
 
     let mut config = format!(
@@ -32,7 +32,7 @@ fn run(script: &str, count: usize, options: &[&str]) {
         config +=
             &if number == 1 { format!("mongo_port = {port}\n") } else { format!("mongo{number}_port = {port}\n") };
     }
-    config += &format!("port1 = {}", support::servers::free_port());
+    config += &format!("port1 = {}", free_port());
     let home = Folder::new().with("config.lua", config);
     let mut node = home.start();
     let ended = node.wait_at_most(8 * PATIENCE).unwrap_or_else(|| panic!("it did not end:\n{}", node.output()));

@@ -7,15 +7,11 @@ use std::process::Command;
 
 use regex::Regex;
 
+use crate::game;
 use crate::layouts::with_tree_at;
-use crate::service;
 use crate::support::{BINARY, Folder, Process, ROOT};
 
 /// The start function's `body` begins on line 3.
-fn game(config: &str, body: &str) -> Folder {
-    Folder::new().with("config.lua", config).with("service/main.lua", service(body))
-}
-
 /// Asserts that the findings are just these, each given by its start, and that the status goes with them.
 #[track_caller]
 fn expect_findings(game: &Folder, expected: &[&str]) {

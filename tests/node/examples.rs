@@ -1,12 +1,13 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
-use crate::support::{Folder, PATIENCE, Process, ROOT, native_libraries};
+use crate::support::servers::free_port;
+use crate::support::{Folder, PATIENCE, Process, native_libraries};
 
 /// Runs one of the repository's configs from its root, with `changes` made to it.
 fn example(config: &str, changes: &str) -> (Folder, Process) {
-    let folder = Folder::new().with("config", format!("include [[{ROOT}/{config}]]\n{changes}"));
-    let node = Process::spawn(folder.command().current_dir(ROOT).arg(folder.path().join("config")));
+    let folder = Folder::new();
+    let node = folder.start_example(config, changes);
     (folder, node)
 }
 
@@ -74,8 +75,7 @@ fn the_native_services_play_together() {
 
 #[test]
 fn a_client_logs_in_and_shops() {
-    let probes = [(); 2].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
-    let [login, gate] = probes.map(|probe| probe.local_addr().unwrap().port());
+    let (login, gate) = (free_port(), free_port());
     let (_folder, node) = example("examples/login/config.lua", &format!("login_port = {login} gate_port = {gate}"));
     let lines = ["password: 401", "a sword: 40", "new connection: 40", "second sword: not enough gold", "owned: 1"];
     node.wait().expect(0, &lines);

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::service;
 use crate::support::{Folder, Process, skip};
+use crate::{game, service};
 
 /// Compiles `source` to the library `path`.
 fn with_library(game: Folder, path: &str, source: &str, flags: &[&str]) -> Folder {
@@ -13,10 +13,6 @@ fn with_library(game: Folder, path: &str, source: &str, flags: &[&str]) -> Folde
     compiler.current_dir(game.path()).args(["-shared", "-fPIC", "library.c", "-o", path]).args(flags);
     Process::spawn(&mut compiler).wait().expect(0, &[]);
     game
-}
-
-fn game(config: &str, body: &str) -> Folder {
-    Folder::new().with("config.lua", config).with("service/main.lua", service(body))
 }
 
 /// A module `mod` whose opening function calls each of `functions`.

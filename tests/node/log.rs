@@ -4,12 +4,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::service;
 use crate::support::Folder;
 
 fn game(config: &str, body: &str) -> Folder {
-    let main = service(&format!("local log = require 'skyloom.log'\n{body}"));
-    Folder::new().with("config.lua", config).with("service/main.lua", main)
+    crate::game(config, &format!("local log = require 'skyloom.log'\n{body}"))
 }
 
 /// Some 4.3 MiB, in numbered lines.

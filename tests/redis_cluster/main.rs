@@ -3,9 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::net::TcpListener;
 use std::process::Command;
 
+use support::servers::free_port;
 use support::{Folder, PATIENCE, Process, ROOT};
 
 const OPTIONS: &str = "--bind 127.0.0.1 --appendonly no --cluster-enabled yes --cluster-node-timeout 3000 \
@@ -13,18 +13,12 @@ const OPTIONS: &str = "--bind 127.0.0.1 --appendonly no --cluster-enabled yes --
 
 /// Starts a server that is in no cluster yet, and gives its port and that of its cluster bus.
 fn start_server(data: &Folder) -> (Process, [u16; 2]) {
-    // Another test may take a port before the server does.
-    for _ in 0..5 {
-        let probes = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let ports @ [port, bus] = probes.map(|probe| probe.local_addr().unwrap().port());
-        let mut command = Command::new("redis-server");
-        command.args(OPTIONS.split_whitespace()).args(["--save", "", "--dir"]).arg(data.path());
-        let server = Process::spawn(command.args(["--port", &port.to_string(), "--cluster-port", &bus.to_string()]));
-        if server.await_output("Ready to accept|Address already in use").starts_with("Ready") {
-            return (server, ports);
-        }
-    }
-    panic!("redis-server found no free port");
+    let ports @ [port, bus] = [free_port(), free_port()];
+    let mut command = Command::new("redis-server");
+    command.args(OPTIONS.split_whitespace()).args(["--save", "", "--dir"]).arg(data.path());
+    let server = Process::spawn(command.args(["--port", &port.to_string(), "--cluster-port", &bus.to_string()]));
+    server.await_output("Ready to accept");
+    (server, ports)
 }
 
 fn run(script: &str) {

@@ -55,6 +55,13 @@ impl Folder {
         Process::spawn(&mut self.command())
     }
 
+    /// Starts a node from one of the repository's configs, in its root, with `changes` made to that.
+    pub fn start_example(&self, config: &str, changes: &str) -> Process {
+        let path = self.path().join("config");
+        fs::write(&path, format!("include [[{ROOT}/{config}]]\n{changes}")).unwrap();
+        Process::spawn(self.command().current_dir(ROOT).arg(path))
+    }
+
     /// Runs `skyloom` with these arguments to its end.
     pub fn run_with(&self, arguments: &[&str]) -> Ended {
         Process::spawn(self.command().args(arguments)).wait()
