@@ -53,7 +53,8 @@ fn pid_of_top(game: &Folder) -> i32 {
 
 #[test]
 fn a_pipe_gets_the_table_once_as_plain_text() {
-    let main = r#"worker("rich", "hoard") worker("clock", "tick") skynet.register "LOBBY"
+    let main = r#"skynet.call(worker("rich", "hoard"), "debug", "PING")
+        worker("clock", "tick") skynet.register "LOBBY"
         skynet.register ".evil\27]2;owned\7\n\u{9b}\u{202e}"
         local stuck = worker("stuck", "spin")
         for _ = 1, 7 do skynet.send(stuck, "lua", "hold") end"#;
