@@ -32,7 +32,8 @@ end
 
 return {
   { "config: keys", 100, 300000, checks(function(count) return past.join(count, "own_%d = %d\n") end) },
-  { "config: bytes of a value", 1000, 60 << 20, checks(function(size) return ("own = ('x'):rep(%d)"):format(size) end) },
+  { "config: bytes of a value", 1000, 60 << 20,
+    checks(function(size) return ("own = ('x'):rep(%d)"):format(size) end) },
   { "check: bytes of code", 10000, 255 << 20, source(function(size) return ("print(1, 'abc')\n"):rep(size // 16) end) },
   { "check: requires", 100, 300000, source(function(count) return ("require 'skynet'\n"):rep(count) end) },
   { "check: missing modules", 100, 100000, source(function(count)

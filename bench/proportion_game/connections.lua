@@ -102,7 +102,8 @@ return {
       assert(#socket.readline(far, "\r\n") == size)
     end
   end },
-  { "http head: byte by byte", 300, 32000, requests(1, function(size) return "GET /" .. letters(size) .. " HTTP/1.1\r\n\r\n" end) },
+  { "http head: byte by byte", 300, 32000,
+    requests(1, function(size) return "GET /" .. letters(size) .. " HTTP/1.1\r\n\r\n" end) },
   { "http head: folded, byte by byte", 300, 32000, requests(1, function(size)
     return "GET / HTTP/1.1\r\nA: b\r\n" .. (" \n"):rep(size // 2) .. "\r\n"
   end) },
@@ -166,7 +167,8 @@ return {
     entity_state "for i = 1, a // 2 do self.state.visits[i] = {} end" },
   { "entity state: keys", KIB, MIB - 64, config = HERO,
     entity_state "for i = 1, a // 9 do self.state.visits['k' .. i] = true end" },
-  { "gateway: one string", KIB, MIB - 64, config = HERO, gateway(function(size) return '"' .. letters(size) .. '"' end) },
+  { "gateway: one string", KIB, MIB - 64, config = HERO,
+    gateway(function(size) return '"' .. letters(size) .. '"' end) },
   { "gateway: tiny items", KIB, MIB - 64, config = HERO, gateway(function(size)
     return "[" .. ("[],"):rep(size // 3) .. "0]"
   end) },

@@ -45,7 +45,9 @@ local function unpack_and_free(message, size)
   return value
 end
 
-local function schema() return sproto.parse ".M { texts 0 : *string  list 1 : *M  k 2 : M  id 3 : integer  map 4 : *M(id) }" end
+local function schema()
+  return sproto.parse ".M { texts 0 : *string  list 1 : *M  k 2 : M  id 3 : integer  map 4 : *M(id) }"
+end
 
 local packs, jsons = both_ways(skynet.pack, unpack_and_free), both_ways(json.encode, json.decode)
 local bsons = both_ways(function(value) return bson.encode { v = value } end, bson.decode)
@@ -58,12 +60,10 @@ local function sprotos(field, make)
   end
 end
 
-local function ids(stride)
-  return function(size)
-    local map = {}
-    for index = 1, size // 20 do map[index * stride] = { id = index * stride } end
-    return map
-  end
+local function ids(size)
+  local map = {}
+  for index = 1, size // 20 do map[index] = { id = index } end
+  return map
 end
 
 local function reads(parse, make)
@@ -105,8 +105,9 @@ return {
   { "sproto: one string", KIB, 15 * MIB, sprotos("texts", long) },
   { "sproto: tiny items", KIB, 15 * MIB, sprotos("list", of(6, {})) },
   { "sproto: deep", KIB, 15 * MIB, sprotos("list", of(630, nest(63))) },
-  { "sproto: map", KIB, 15 * MIB, sprotos("map", ids(1)) },
-  { "sproto schema: types", 30, 32767, reads(sproto.parse, function(n) return past.join(n, ".T%d { a 0 : T%d }\n") end) },
+  { "sproto: map", KIB, 15 * MIB, sprotos("map", ids) },
+  { "sproto schema: types", 30, 32767,
+    reads(sproto.parse, function(n) return past.join(n, ".T%d { a 0 : T%d }\n") end) },
   { "sproto schema: fields", 30, 32766, reads(sproto.parse, function(count)
     return ".T {\n" .. past.join(count, "f%d %d : integer\n") .. "}"
   end) },
@@ -131,7 +132,8 @@ return {
     for index = 1, count do rules[index] = "a" * (index < count and lpeg.V(index + 1) or lpeg.P(true)) end
     return function() assert(lpeg.P(rules):match(letters(count):gsub("x", "a"), 1)) end
   end },
-  { "shared table: rows", 1000, 1000000, shares "local t = {} for i = 1, %d do t[i] = { name = 'n' .. i } end return t" },
+  { "shared table: rows", 1000, 1000000,
+    shares "local t = {} for i = 1, %d do t[i] = { name = 'n' .. i } end return t" },
   { "shared table: levels", 10, 999, shares "local t = {} for _ = 1, %d do t = { t } end return t" },
   { "replay in Lua: keyframes", 1000, 200000, most_bytes = 256,
     reads(replay.parse, function(frames) return replays.of_keyframes(frames, 60) end) },

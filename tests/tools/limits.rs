@@ -34,8 +34,8 @@ fn a_config_may_not_fill_the_memory() {
 fn check_leaves_out_deep_folders() {
     let path = |levels: usize| format!("lualib/{}broken.lua", "d/".repeat(levels - 1));
     let game = game("lua_path = 'lualib/?.lua'", "").with(&path(33), "if");
-    game.run_with(&["check"]).expect(0, &[]);
-    game.with(&path(32), "if").run_with(&["check"]).expect(1, &[&path(32)]);
+    game.run_with(&["check"]).expect(0, &["0 warnings"]);
+    game.with(&path(32), "if").run_with(&["check"]).expect(0, &[&path(32), "1 warning"]);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn check_reports_a_file_that_is_too_large() {
     let greedy = [&head.concat()[..], b"\x01\x80\x80\x80\0\x01\x02\x04\0\0\0\x80"].concat();
     let game = game("lua_path = 'lualib/?.lua'", "").with("lualib/greedy.lua", greedy);
     File::create(game.path().join("lualib/huge.lua")).unwrap().set_len((256 << 20) + 1).unwrap();
-    game.run_with(&["check"]).expect(1, &["is over 256 MiB, too large to check", "needs over 2 GiB to compile"]);
+    game.run_with(&["check"]).expect(0, &["is over 256 MiB, too large to check", "needs over 2 GiB to compile"]);
 }
 
 #[test]
@@ -76,16 +76,18 @@ fn a_log_that_is_far_behind_drops_lines_and_counts_them() {
             break;
         }
     }
-    assert!((255..=258).contains(&written) && written + dropped == 300, "{written} written, {dropped} dropped");
+    // The node's own lines about its start may be among the dropped.
+    assert!((255..=258).contains(&written) && (300..310).contains(&(written + dropped)), "{written} and {dropped}");
 }
 
 #[test]
 fn a_reload_takes_4096_modules_and_lists_20_failures() {
     let names: Vec<_> = (0..4097).map(|number| format!("m{number}")).collect();
-    let game = game("lua_path = '?.lua'", "for number = 0, 24 do require('m' .. number) end");
+    let game = game("lua_path = '?.lua'", "for number = 0, 24 do skynet.newservice('user', 'm' .. number) end");
+    let game = game.with("service/user.lua", "require(...) require 'skynet'.start(function() end)");
     let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "return {}"));
     let (_node, id) = start(&game);
-    let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "if"));
+    let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "error 'alas'"));
     let reload = |count| Process::spawn(game.command().args(["reload", "--node", &id]).args(&names[..count])).wait();
     reload(4097).expect(1, &["a reload takes at most 4096 modules"]);
     reload(25).expect(1, &["and 5 more"]);
@@ -94,8 +96,7 @@ fn a_reload_takes_4096_modules_and_lists_20_failures() {
 
 #[test]
 fn top_cuts_a_long_label() {
-    let game = game("", "skynet.newservice('idle', ('x'):rep(300))");
-    let game = game.with("service/idle.lua", "require 'skynet'.start(function() end)");
+    let game = game("", "skynet.register('.' .. ('x'):rep(300))");
     let (_node, id) = start(&game);
     let table = game.run_with(&["top", "--node", &id]);
     table.expect(0, &[&"x".repeat(180)]);
@@ -105,7 +106,8 @@ fn top_cuts_a_long_label() {
 #[test]
 #[ignore = "waits for 30 s"]
 fn a_tool_that_does_not_read_its_reply_is_cut_off() {
-    let game = game("control_socket = 'control'", "for _ = 1, 5000 do skynet.newservice('idle', ('x'):rep(200)) end");
+    let launch = "for number = 1, 3000 do skynet.name('.' .. number .. ('x'):rep(200), skynet.newservice 'idle') end";
+    let game = game("control_socket = 'control'", launch);
     let game = game.with("service/idle.lua", "require 'skynet'.start(function() end)");
     let (_node, id) = start(&game);
     let is_served = || {

@@ -15,6 +15,7 @@ check.case(function()
   past.refuses("not enough memory", function()
     local hoard = {}
     for index = 1, (cap >> 20) + 64 do hoard[index] = mebibyte .. index end
+    return hoard
   end)
   collectgarbage()
   local peak = figure("status", "VmHWM:%s*(%d+)") << 10

@@ -16,7 +16,7 @@ check.case(function()
   local chain = sproto.parse ".Link { next 0 : Link }"
   past.each {
     { 32, "over 32 levels", function(levels) skynet.packstring(nest(levels)) end },
-    { 64, "over 64 deep", function(levels) skynet.unpack(("\14"):rep(levels - 1) .. "\14\1" .. ("\0"):rep(levels)) end },
+    { 64, "over 64 deep", function(levels) skynet.unpack(("\14"):rep(levels) .. "\1" .. ("\0"):rep(levels)) end },
     { 32767, "more than 32767 types", function(types) sproto.parse(past.join(types, ".T%d {}\n")) end },
     { 32766, "32766", function(tag) sproto.parse((".A { x %d : integer }"):format(tag)) end },
     { 18, "0 to 18 decimals", function(places) sproto.parse((".A { x 0 : integer(%d) }"):format(places)) end },
@@ -31,7 +31,7 @@ check.case(function()
       lpeg.P(rules)
     end },
     { 1 << 24, "must be from 1 to", lpeg.setmaxstack },
-    { 65536 + 13, "position", function(key)
+    { 65536 + 12, "position", function(key)
       local document = framed("\4a\0" .. framed(("\8%d\0\1"):format(key)))
       bson.decode(bson.to_lightuserdata(document))
     end },

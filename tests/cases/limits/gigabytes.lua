@@ -53,8 +53,8 @@ end
 
 function subjects.captures()
   local lpeg = require "lpeg"
-  local pattern = lpeg.Cs(lpeg.C(1) ^ 0)
-  past.each { { 1 << 23, "too many captures", function(count) pattern:match(("x"):rep(count - 1)) end } }
+  local pattern = (lpeg.P(1) / 0) ^ 0
+  past.each { { 1 << 23, "too many captures", function(count) pattern:match(("x"):rep(count)) end } }
 end
 
 function subjects.schema_count()
@@ -76,7 +76,8 @@ function subjects.unanswered()
   cluster.reload { home = "127.0.0.1:" .. check.port() }
   cluster.open "home"
   local silent, fd = check.spawn "silent", wire.dial(check.port())
-  socket.write(fd, past.join((1 << 20) + 1, function(session) return string.pack("<BBBI4I4", 0, 9, 0, silent, session) end))
+  local function call(session) return string.pack("<BBBI4I4", 0, 9, 0, silent, session) end
+  socket.write(fd, past.join((1 << 20) + 1, call))
   check.eq(wire.unframe(fd), string.pack("<I4B", (1 << 20) + 1, 0) .. "too many calls are unanswered")
 end
 

@@ -24,7 +24,8 @@ check.case(function()
   }
   check.eq(#select(2, dns.resolve "many.test"), 64)
   local query = packets.query "old.test"
-  local reply = query:sub(1, 2) .. "\x81\x80\0\1\0\1\0\0\0\0" .. query:sub(13) .. nameserver.record(1, 86401, "\127\0\0\1")
+  local record = nameserver.record(1, 86401, "\127\0\0\1")
+  local reply = query:sub(1, 2) .. "\x81\x80\0\1\0\1\0\0\0\0" .. query:sub(13) .. record
   check.eq(packets.reply(query, reply).ttl, 86400)
 
   dns.flush()

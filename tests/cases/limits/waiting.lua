@@ -17,8 +17,8 @@ local function crowd(count, body)
   return groups
 end
 
-local function caller(name, chunk)
-  return load(("local %s = ... return function(...) %s(...) end"):format(name, name), chunk)(skynet.call)
+local function caller_of_its_own(index)
+  return load("local call = ... return function(...) call(...) end", "=place" .. index)(skynet.call)
 end
 
 check.case(function()
@@ -27,9 +27,9 @@ check.case(function()
     if not group.traceback:find "too many" then traced = traced + group.count end
   end
   check.eq(traced, 1000)
-  check.eq(#crowd(300, function(index) return caller("call", "=place" .. index) end), 200)
+  check.eq(#crowd(300, caller_of_its_own), 200)
   local name = ("n"):rep(5000)
-  local long = load(("local function %s(...) call(...) end return function(...) %s(...) end"):format(name, name), "=long",
-    "t", { call = skynet.call })()
+  local source = ("local function %s(...) call(...) end return function(...) %s(...) end"):format(name, name)
+  local long = load(source, "=long", "t", { call = skynet.call })()
   check.eq(#crowd(1, function() return long end)[1].traceback, 4096)
 end)

@@ -18,8 +18,8 @@ local function give_back(read, bytes)
   if link then link:unread(bytes) end
 end
 
----Reads until the head may be whole, or has reached a power of two, as its limit is. Parsing it again after each of many
----small reads would take quadratic time.
+---Reads until the head may be whole, or has reached a power of two, as its limit is. Parsing it again after each of
+---many small reads would take quadratic time.
 ---@param read http.Read
 ---@param input string
 ---@return string
