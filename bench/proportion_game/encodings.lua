@@ -111,10 +111,15 @@ return {
   { "sproto schema: fields", 30, 32766, reads(sproto.parse, function(count)
     return ".T {\n" .. past.join(count, "f%d %d : integer\n") .. "}"
   end) },
-  { "sproto schema: protocols", 30, 32766, reads(sproto.parse, function(n) return past.join(n, "p%d %d {}\n") end) },
+  { "sproto schema: protocols", 30, 32766,
+    reads(sproto.parse, function(count) return ".T {}\n" .. past.join(count, "p%d %d { request T }\n") end) },
   { "lockstep state: tiny items", KIB, MIB - 8, kits(of(1, true)) },
   { "lockstep state: keys", KIB, MIB, kits(keys) },
-  { "lockstep state: deep", KIB, MIB, kits(of(400, nest(63))) },
+  { "lockstep state: deep", KIB, MIB, kits(function(size)
+    local items = {}
+    for index = 1, size // 400 do items[index] = nest(63) end
+    return items
+  end) },
   { "lpeg: captures", KIB, 8 * MIB - 8, matches(lpeg.Ct(lpeg.C(1) ^ 0), letters) },
   { "lpeg: substitutions", KIB, 8 * MIB - 8, matches(lpeg.Cs((lpeg.P(1) / "y") ^ 0), letters) },
   { "lpeg: open choices", 100, 49000, matches(lpeg.P { "(" * lpeg.V(1) ^ -1 * ")" }, function(levels)

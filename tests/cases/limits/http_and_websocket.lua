@@ -35,6 +35,30 @@ local function idle_connections()
   check.eventually(function() return answered == 40 and web.connections() == 2 * 32 end, "32 idle connections")
 end
 
+local function pipelined_answers()
+  local app, served, answer = require("skyloom.web").router(), 0, ("x"):rep(1 << 20)
+  app:get("/", function()
+    served = served + 1
+    return 200, answer
+  end)
+  local fd = assert(socket.open("127.0.0.1", app:listen "127.0.0.1:0"))
+  socket.pause(fd)
+  socket.write(fd, ("GET / HTTP/1.1\r\n\r\n"):rep(50))
+  check.eventually(function() return served > 0 end)
+  skynet.sleep(10)
+  check.ok(served < 25, served .. " answers are queued for a client that reads none")
+  for _ = 1, 50 do check.ok(socket.readline(fd, "\r\n\r\n") and socket.read(fd, #answer) == answer) end
+end
+
+local function byte_by_byte()
+  for head, status in pairs {
+    ["\r\n\r\nGET / HTTP/1.1\r\nA: b\r\n\r\n"] = 200, ["GET /abc HTTP/1.1\n\n"] = 200, ["?\r\r\n\r\n"] = 400,
+    [("\n"):rep(32 << 10)] = 413, [padded("GET / HTTP/1.1\r\nA: ", "", 32 << 10)] = 413,
+  } do
+    check.eq(httpd.read_request(web.reader(head, 1)), status)
+  end
+end
+
 check.case(function()
   local server = web.listen(function(fd) httpd.serve(fd, function() return 200 end) end)
   local function request(make)
@@ -73,4 +97,6 @@ check.case(function()
   check.eq({ web.unframe(fd) }, { 0x88, "\3\232" .. ("x"):rep(123), false })
   socket.close(fd)
   idle_connections()
+  pipelined_answers()
+  byte_by_byte()
 end)

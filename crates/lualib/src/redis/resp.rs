@@ -91,6 +91,8 @@ pub struct Decoder {
     /// Where the next reply begins, and where its next token does.
     start: usize,
     scanned: usize,
+    /// How much of the next token has come, if that holds no line end.
+    open_line: usize,
     /// How many items each unfinished array lacks, outermost first.
     lacking: Vec<usize>,
     limit: usize,
@@ -104,7 +106,7 @@ impl Default for Decoder {
 
 impl Decoder {
     pub fn new(limit: usize) -> Decoder {
-        Decoder { bytes: Vec::new(), start: 0, scanned: 0, lacking: Vec::new(), limit }
+        Decoder { bytes: Vec::new(), start: 0, scanned: 0, open_line: 0, lacking: Vec::new(), limit }
     }
 
     pub fn feed(&mut self, input: &[u8]) {
@@ -117,9 +119,16 @@ impl Decoder {
 
     /// Whether a whole reply waits for [`Decoder::take`]. A fault is given again each time.
     pub fn scan(&mut self) -> Result<bool, Fault> {
+        let searched = std::mem::take(&mut self.open_line);
+        if searched > 0 && self.is_line_open(searched) {
+            return Ok(false);
+        }
         while self.scanned == self.start || !self.lacking.is_empty() {
             let room = self.limit - (self.scanned - self.start);
-            let Some((token, size)) = token(&self.bytes[self.scanned..], room)? else { return Ok(false) };
+            let Some((token, size)) = token(&self.bytes[self.scanned..], room)? else {
+                self.is_line_open(0);
+                return Ok(false);
+            };
             match token {
                 Token::Array(_) if self.lacking.len() == MAX_DEPTH => return Err(Fault::TooDeep),
                 Token::Array(length @ 1..) => self.lacking.push(length),
@@ -128,6 +137,14 @@ impl Decoder {
             self.scanned += size;
         }
         Ok(true)
+    }
+
+    /// Remembers how far it has looked, so that a line which comes in many pieces is searched once.
+    fn is_line_open(&mut self, searched: usize) -> bool {
+        let line = &self.bytes[self.scanned..];
+        let is_open = line.len() < MAX_LINE && memchr(b'\n', &line[searched..]).is_none();
+        self.open_line = if is_open { line.len() } else { 0 };
+        is_open
     }
 
     fn count_item(&mut self) {

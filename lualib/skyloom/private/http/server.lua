@@ -13,6 +13,8 @@ local read_head, read_body = incoming.head, incoming.body
 
 local SERVE_LIMIT <const> = 1 << 20
 local SERVE_TICKS <const> = 6000
+---Pipelined requests need no wait, so a pause after this many bytes of answers lets the socket's warning in.
+local MAX_UNHEEDED_BYTES <const> = 256 << 10
 local CLOSING <const> = "connection: close\r\n"
 
 ---Blocks.
@@ -102,9 +104,9 @@ local function serve(id, handler, options, upgrade, may_read)
     if not pcall(link.shake_hands, link) then return end
   end
 
-  local read, begun = link:reader(), false
+  local read, begun, unheeded = link:reader(), false, 0
   local function write(bytes)
-    begun = true
+    begun, unheeded = true, unheeded + #bytes
     link:write(bytes)
   end
   local function report(problem)
@@ -112,6 +114,10 @@ local function serve(id, handler, options, upgrade, may_read)
     skynet.error(debug.traceback("HTTP handler failed: " .. tostring(problem), 2))
   end
   repeat
+    if unheeded > MAX_UNHEEDED_BYTES then
+      unheeded = 0
+      skynet.yield()
+    end
     if may_read and not may_read(ticks) then return end
     link:allow(ticks)
     local ok, status, url, method, header, body, version = pcall(read_request, read, limit)
