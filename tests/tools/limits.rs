@@ -91,7 +91,7 @@ fn a_reload_takes_4096_modules_and_lists_20_failures() {
     let reload = |count| Process::spawn(game.command().args(["reload", "--node", &id]).args(&names[..count])).wait();
     reload(4097).expect(1, &["a reload takes at most 4096 modules"]);
     reload(25).expect(1, &["and 5 more"]);
-    game.run_with(&["reload", "--node", &id, "--timeout", "601", "m0"]).expect(1, &["1..=600"]);
+    game.run_with(&["reload", "--node", &id, "--timeout-ms", "600001", "m0"]).expect(1, &["100..=600000"]);
 }
 
 #[test]
@@ -165,7 +165,8 @@ fn a_profile_keeps_the_end_of_a_long_path_and_reads_no_large_source() {
 fn a_tool_refuses_a_reply_of_over_1_gib() {
     let folder = Folder::new();
     let listener = UnixListener::bind(folder.path().join("control")).unwrap();
-    let tool = Process::spawn(folder.command().args(["reload", "--node", "./control", "--timeout", "600", "main"]));
+    let tool =
+        Process::spawn(folder.command().args(["reload", "--node", "./control", "--timeout-ms", "600000", "main"]));
     let (mut stream, piece) = (listener.accept().unwrap().0, vec![b' '; 1 << 20]);
     let sent = (0..1100).take_while(|_| stream.write_all(&piece).is_ok()).count();
     tool.wait().expect(1, &["over 1024 MiB"]);
