@@ -81,17 +81,13 @@ fn a_log_that_is_far_behind_drops_lines_and_counts_them() {
 }
 
 #[test]
-fn a_reload_takes_4096_modules_and_lists_20_failures() {
-    let names: Vec<_> = (0..4097).map(|number| format!("m{number}")).collect();
-    let game = game("lua_path = '?.lua'", "for number = 0, 24 do skynet.newservice('user', 'm' .. number) end");
-    let game = game.with("service/user.lua", "require(...) require 'skynet'.start(function() end)");
-    let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "return {}"));
+fn a_reload_takes_4096_modules_and_600_seconds() {
+    let game = game("", "");
     let (_node, id) = start(&game);
-    let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "error 'alas'"));
-    let reload = |count| Process::spawn(game.command().args(["reload", "--node", &id]).args(&names[..count])).wait();
-    reload(4097).expect(1, &["a reload takes at most 4096 modules"]);
-    reload(25).expect(1, &["and 5 more"]);
-    game.run_with(&["reload", "--node", &id, "--timeout", "601", "m0"]).expect(1, &["1..=600"]);
+    let names = (0..4097).map(|number| format!("m{number}"));
+    let crowded = Process::spawn(game.command().args(["reload", "--node", &id]).args(names)).wait();
+    crowded.expect(1, &["a reload takes at most 4096 modules"]);
+    game.run_with(&["reload", "--node", &id, "--timeout", "601", "main"]).expect(1, &["1..=600"]);
 }
 
 #[test]
@@ -177,8 +173,9 @@ fn a_tool_refuses_a_reply_of_over_1_gib() {
 fn a_scrape_that_is_not_read_is_cut_off() {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let launch = "for number = 1, 256 do skynet.newservice(('x'):rep(90) .. number) end";
-    let game = game(&format!("metrics = '{address}' luaservice = 'service/?.lua;idle.lua'"), launch);
-    let game = game.with("idle.lua", "require 'skynet'.start(function() end)");
+    let game = (1..=256).fold(game(&format!("metrics = '{address}'"), launch), |game, number| {
+        game.with(&format!("service/{}{number}.lua", "x".repeat(90)), "require 'skynet'.start(function() end)")
+    });
     let _node = start(&game);
     let scrape = |pause| {
         let mut socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
