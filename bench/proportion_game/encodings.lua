@@ -84,14 +84,11 @@ local function matches(pattern, make) return reads(function(text) return pattern
 local function letters(size) return ("x"):rep(size) end
 
 return {
-  { "pack: long strings", KIB, 2000 * MIB, function(size)
-    local value = list(size // MIB + 1, letters(math.min(size, MIB)))
-    return function() skynet.trash(skynet.pack(value)) end
-  end },
-  { "pack and unpack: one string", KIB, 1000 * MIB, packs(long) },
-  { "pack and unpack: tiny items", KIB, 32 * MIB, packs(of(1, true)) },
-  { "pack and unpack: keys", KIB, 32 * MIB, packs(keys) },
-  { "pack and unpack: deep", KIB, 16 * MIB, packs(of(124, nest(31))) },
+  -- Packing copies the message once, so the cap has no room for 2 GiB.
+  { "pack: one string", KIB, 1000 * MIB, packs(long) },
+  { "pack: tiny items", KIB, 32 * MIB, packs(of(1, true)) },
+  { "pack: keys", KIB, 32 * MIB, packs(keys) },
+  { "pack: deep", KIB, 16 * MIB, packs(of(124, nest(31))) },
   { "json: one string", KIB, 16 * MIB - 8, jsons(long) },
   { "json: escapes", KIB, 16 * MIB - 8, jsons(function(size) return ("\0"):rep(size // 6) end) },
   { "json: tiny items", KIB, 16 * MIB - 8, jsons(of(3, {})) },

@@ -186,8 +186,9 @@ fn a_scrape_that_is_not_read_is_cut_off() {
         thread::sleep(Duration::from_secs(pause));
         let mut page = String::new();
         socket.read_to_string(&mut page).unwrap();
-        assert!(page.starts_with("HTTP/1.1 200"), "{page}");
-        page.ends_with("# EOF\n")
+        let (head, body) = page.split_once("\r\n\r\n").unwrap();
+        assert!(head.starts_with("HTTP/1.1 200"), "{head}");
+        head.contains(&format!("Content-Length: {}\r\n", body.len()))
     };
     assert_eq!([scrape(0), scrape(10)], [true, false]);
 }

@@ -52,7 +52,8 @@ end
 
 local function byte_by_byte()
   for head, status in pairs {
-    ["\r\n\r\nGET / HTTP/1.1\r\nA: b\r\n\r\n"] = 200, ["GET /abc HTTP/1.1\n\n"] = 200, ["?\r\r\n\r\n"] = 400,
+    ["\r\n\r\nGET / HTTP/1.1\r\nA: b\r\n\r\n"] = 200, ["GET /abc HTTP/1.1\n\n"] = 200,
+    ["GET / HTTP/1.1\r\nno colon\r\r\n\r\n"] = 400,
     [("\n"):rep(32 << 10)] = 413, [padded("GET / HTTP/1.1\r\nA: ", "", 32 << 10)] = 413,
   } do
     check.eq(httpd.read_request(web.reader(head, 1)), status)
