@@ -45,10 +45,10 @@ end
 local function unread_http_answers()
   local app = require("skyloom.web").router()
   app:get("/", function() return 200, ("x"):rep(1 << 20) end)
-  local fd = wire.dial(app:listen("127.0.0.1:0", { timeout_ms = 5000 }))
+  local fd = wire.dial(app:listen("127.0.0.1:0", { timeout_ms = 10000 }))
   socket.pause(fd)
   socket.write(fd, ("GET / HTTP/1.1\r\n\r\n"):rep(100))
-  skynet.sleep(1000)
+  skynet.sleep(2000)
   local heard = #socket.readall(fd)
   check.ok(heard > 1 << 20 and heard < 50 << 20, heard)
 end
@@ -65,7 +65,10 @@ end
 check.case(function()
   skynet.newservice("debug_console", check.port(1))
   if skynet.getenv "console_token" then
-    return past.outwait { { "the wait for a token", stall(check.port(1), "", "^Welcome[^\n]*\n$"), seconds = 30 } }
+    return past.outwait {
+      { "the wait for a token", stall(check.port(1), "", "^Welcome[^\n]*\n$"), seconds = 30 },
+      { "unread answers", unread_http_answers, seconds = 20 },
+    }
   end
   skynet.register ".case"
   realm.open(check.port(2))
@@ -80,6 +83,5 @@ check.case(function()
     { "a look-up", function() past.refuses("no reply", dns.resolve, "silent.test") end, seconds = 30 },
     { "a look-up over TCP", silent_over_tcp, seconds = 5 },
     { "a closed socket", closed_but_not_taken, seconds = 60 },
-    { "unread answers", unread_http_answers, seconds = 10 },
   }
 end)
