@@ -87,7 +87,7 @@ fn a_reload_takes_4096_modules_and_600_seconds() {
     let names = (0..4097).map(|number| format!("m{number}"));
     let crowded = Process::spawn(game.command().args(["reload", "--node", &id]).args(names)).wait();
     crowded.expect(1, &["a reload takes at most 4096 modules"]);
-    game.run_with(&["reload", "--node", &id, "--timeout", "601", "main"]).expect(1, &["1..=600"]);
+    game.run_with(&["reload", "--node", &id, "--timeout-ms", "600001", "main"]).expect(1, &["100..=600000"]);
 }
 
 #[test]
