@@ -7,7 +7,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::{env, fs};
 
-use crate::control::printable;
+use crate::builtin;
+use crate::terminal::printable;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_BYTES_READ: u64 = 64 << 20;
@@ -28,8 +29,8 @@ impl Sources {
 }
 
 fn read(file: &str, bytes_read: &mut u64) -> Option<Cow<'static, str>> {
-    if let Some(builtin) = file.strip_prefix("skyloom:") {
-        return crate::BUILTIN_FILES.iter().find(|(name, _)| *name == builtin).map(|&(_, text)| text.into());
+    if let Some(name) = file.strip_prefix("skyloom:") {
+        return builtin::text(name).map(Cow::from);
     }
     *bytes_read += fs::metadata(file).ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?.len();
     let bytes = (*bytes_read <= MAX_BYTES_READ).then(|| fs::read(file).ok())??;
@@ -64,7 +65,19 @@ pub fn tidy(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::defined_name;
+    use super::*;
+
+    #[test]
+    fn only_64_mib_of_source_is_read() {
+        let (folder, mut sources) = (tempfile::tempdir().unwrap(), Sources::default());
+        let is_named = |number: &u32| {
+            let path = folder.path().join(number.to_string());
+            fs::write(&path, "function f()\n").unwrap();
+            fs::File::options().write(true).open(&path).unwrap().set_len(MAX_FILE_BYTES).unwrap();
+            sources.name_at(path.to_str().unwrap(), 1).is_some()
+        };
+        assert!((1..=17).filter(is_named).eq(1..=16));
+    }
 
     #[test]
     fn only_a_plain_definition_gives_a_name() {

@@ -45,7 +45,8 @@ impl Folder {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(BINARY);
+        // `make limits` names the release build, under its caps.
+        let mut command = Command::new(env::var_os("SKYLOOM_UNDER_TEST").unwrap_or(BINARY.into()));
         command.current_dir(self.path());
         command
     }
@@ -53,6 +54,13 @@ impl Folder {
     /// Starts a node from `config.lua`.
     pub fn start(&self) -> Process {
         Process::spawn(&mut self.command())
+    }
+
+    /// Starts a node from one of the repository's configs, in its root, with `changes` made to that.
+    pub fn start_example(&self, config: &str, changes: &str) -> Process {
+        let path = self.path().join("config");
+        fs::write(&path, format!("include [[{ROOT}/{config}]]\n{changes}")).unwrap();
+        Process::spawn(self.command().current_dir(ROOT).arg(path))
     }
 
     /// Runs `skyloom` with these arguments to its end.
