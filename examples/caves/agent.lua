@@ -1,5 +1,6 @@
 -- One player: it reads their lines, asks the world, and writes what they see.
 local actor = require "skyloom.actor"
+local log = require "skyloom.log"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
@@ -47,12 +48,18 @@ local commands = { show = show }
 
 ---Blocks for the whole visit.
 ---@param id integer
-function commands.play(id)
-  connection, world = id, skynet.queryservice "world"
+---@param world_address integer
+function commands.play(id, world_address)
+  connection, world = id, world_address
   if socket.start(connection) then
     socket.limit(connection, MAX_UNREAD_BYTES)
     socket.warning(connection, socket.shutdown) -- a player who is a megabyte behind is not reading
-    if enter() then play() end
+    -- An error does not end a service, and a new world would not know this player.
+    local ok, problem = pcall(function() return enter() and play() end)
+    if not ok then
+      show "The caves have collapsed. Come back in a moment."
+      log.error("a visit has failed", { error = problem })
+    end
   end
   actor.stop() -- which closes the connection
 end
