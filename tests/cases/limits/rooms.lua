@@ -3,7 +3,8 @@
 -- timeout: 60
 local skynet = require "skynet"
 local check = require "check"
-local dialing = require "skyloom.private.netcode.dialing"
+local dial = require "skyloom.private.ports.dial"
+local open_line = require "skyloom.private.lockstep_client.line"
 local driver = require "skynet.socketdriver"
 local lockstep = require "skyloom.lockstep"
 local replay = require "skyloom.replay"
@@ -38,7 +39,7 @@ local function long_message()
     socket.write(fd, web.frame(0x82, ("x"):rep(4 << 20), true) .. string.pack(">BBI8", 0x82, 127, (4 << 20) + 1))
     socket.readall(fd)
   end)
-  dialing.open(dialing.parse(address), function(bytes) heard = heard + #bytes end, function(why) cause = why end)
+  open_line(dial.parse(address, true), function(bytes) heard = heard + #bytes end, function(why) cause = why end)
   check.ok(check.eventually(function() return cause end, "the end", 30):find "passes its limit", cause)
   check.eq(heard, 4 << 20)
 end

@@ -2,7 +2,7 @@
 -- timeout: 60
 local skynet = require "skynet"
 local check = require "check"
-local describe = require "skyloom.private.waiting"
+local describe = require "skyloom.private.debug.waiting"
 
 if ... then return check.serve { hold = skynet.wait } end
 
