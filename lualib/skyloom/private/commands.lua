@@ -7,6 +7,7 @@ local commands = {}
 
 ---Raises. The name may be a player's, and the error is logged.
 ---@param name any
+---@return any # never, so that it can stand behind an `or`
 local function refuse(name)
   error(('unknown command "%s"'):format(tostring(name):sub(1, 100):gsub("[^ -~]", "?")), 0)
 end
