@@ -2,13 +2,19 @@
 -- and both are compared with what is running.
 local skynet = require "skynet"
 local handed_over = require "skyloom.private.reload.handed_over"
+local host = require "skyloom.private.host"
 local merge = require "skyloom.private.reload.merge"
 local native = require "skyloom.private.reload.native"
+local new_draws = require "skyloom.private.reload.draws"
 local outline = require "skyloom.private.reload.outline"
 local pairing = require "skyloom.private.reload.pairing"
 local rehearsal = require "skyloom.private.reload.rehearsal"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local succession = require "skyloom.private.reload.succession"
+local upvalues = require "skyloom.private.upvalues"
+
+---Takes the game's modules in the old and the new rehearsal. It raises to refuse, and may give work for the commit.
+---@alias skyloom.ReloadHook fun(old: table, new: table, to_live: skyloom.Pairing, to_new: skyloom.Pairing): function?
 
 ---@class skyloom.ReloadPlan
 ---@field edits skyloom.Edit[]
@@ -38,7 +44,7 @@ local function read_script(words, limit_ms)
   local main = package.searchpath(words[1] or "", skynet.getenv "luaservice" or "./service/?.lua", "")
   return {
     words = words, preload = skynet.getenv "preload", main = main and not native.is_builtin(main) and main or nil,
-    modules = modules, paths = paths, limit_ms = limit_ms,
+    modules = modules, paths = paths, limit_ms = limit_ms, new_random = new_draws(),
   }
 end
 
@@ -118,6 +124,19 @@ local function pair_libraries(old, new, to_live, to_new)
   end
 end
 
+---What a start function would put in a new local, or put in one that nothing kept alive, is not there.
+---@param new_variables table<string, skyloom.Cell>
+---@param adoption skyloom.Adoption
+---@param notes string[]
+local function note_empty_variables(new_variables, adoption, notes)
+  for key, cell in pairs(new_variables) do
+    local adopted = adoption.cells[upvalues.id(cell)]
+    if adopted and upvalues.id(adopted) == upvalues.id(cell) and cell() == nil then
+      notes[#notes + 1] = "starts as nil: " .. outline.variable_name(key)
+    end
+  end
+end
+
 ---Blocks if a top level reads shared data. Raises why the service cannot take the new code.
 ---@param changed table<string, function> the new chunks, by path
 ---@param words string[] that the service was launched with
@@ -146,12 +165,12 @@ return function(changed, words, limit_ms)
   pair_roots(to_live, old, { globals = _G, loaded = package.loaded }, old_variables, live_variables)
   pair_roots(to_new, old, new, old_variables, new_variables)
   pair_libraries(old, new, to_live, to_new)
-  local finish = package.loaded["skyloom.private.entity.router"]
-    and require "skyloom.private.entity.reloading"(old.loaded, new.loaded, to_live, to_new)
-  handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new, notes)
+  local finish = host.plan_reload and host.plan_reload(old.loaded, new.loaded, to_live, to_new)
+  local repeated = handed_over.pair_calls(old.libraries.calls, new.libraries.calls, to_new, notes)
   to_live:complete()
   to_new:complete()
   handed_over.find_live(old.libraries.calls, instances, to_live)
+  handed_over.note_changed(repeated, to_live, notes)
 
   local variables = { live = live_variables, new = new_variables }
   local edits, successors, adoption = merge.plan(to_live, to_new, variables, notes)
@@ -160,6 +179,7 @@ return function(changed, words, limit_ms)
     local cell = not live_variables[key] and new_variables[key]
     if cell then next_closures.variables[key] = adoption:take_cell(cell, outline.variable_name(key)) end
   end
+  note_empty_variables(new_variables, adoption, notes)
 
   local chunks = {}
   for path in pairs(new.files) do
