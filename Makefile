@@ -1,4 +1,4 @@
-.PHONY: run test drill lint dist dist-check fuzz native login endless mmo mmo-cluster arena
+.PHONY: run test drill soak lint dist dist-check fuzz native login endless mmo mmo-cluster arena
 .PHONY: bench bench-players bench-failover bench-netcode bench-rooms
 
 # The text game of config.lua.
@@ -11,6 +11,11 @@ test:
 # make drill [SEED=number] [ROUNDS=5] [STORE=mysql]; needs etcd, mariadbd and redis-server.
 drill:
 	cargo test --test drill -- --ignored --nocapture long_form
+
+# make soak [MINUTES=30] [SEED=number] [SKYLOOM=another/binary]; needs Linux.
+soak:
+	$(if $(SKYLOOM),,cargo build --release)
+	SKYLOOM="$(or $(SKYLOOM),$(CARGO_TARGET_DIR)/release/skyloom)" cargo test --test soak -- --ignored --nocapture long_form
 
 # Needs luacheck and lua-language-server.
 lint:

@@ -25,7 +25,7 @@ fn unless_blocked<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     outcome.map(Some).or_else(|error| if error.kind() == ErrorKind::WouldBlock { Ok(None) } else { Err(error) })
 }
 
-fn as_io(error: tungstenite::Error) -> io::Error {
+pub fn as_io(error: tungstenite::Error) -> io::Error {
     match error {
         tungstenite::Error::Io(error) => error,
         other => io::Error::other(other),

@@ -20,6 +20,9 @@ site:get("/replays/:file", function(request)
 end)
 
 skynet.start(function()
-  local ports = lockstep.listen { websocket = skynet.getenv "web_address", http = site:handler() }
+  local ports = lockstep.listen {
+    websocket = skynet.getenv "web_address", http = site:handler(),
+    tcp = skynet.getenv "tcp_address", udp = skynet.getenv "udp_address",
+  }
   skynet.error(("Play at http://127.0.0.1:%d/"):format(ports.websocket_port))
 end)

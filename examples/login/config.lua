@@ -5,3 +5,4 @@ start = "main"
 
 login_port = 8001
 gate_port = 8002
+play_a_round = true -- and then stop

@@ -16,18 +16,8 @@ use audit::Finding;
 use faults::Fault;
 use support::entity_cluster::Cluster;
 use support::servers::Engine;
+use support::settings::{seeded, setting};
 use traders::Traders;
-
-fn setting(name: &str, default: u64) -> u64 {
-    let text = env::var(name).ok().filter(|text| !text.is_empty());
-    text.map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number, not {text}")))
-}
-
-fn seeded(default: u64) -> Rng {
-    let seed = setting("SEED", default);
-    println!("SEED={seed}");
-    Rng::with_seed(seed)
-}
 
 /// Each round has each of the faults once. Gives nothing if a server is not installed.
 fn drill(store: Engine, config: &str, faults: &[Fault], rounds: u64, mut random: Rng) -> Option<Vec<Finding>> {

@@ -7,6 +7,7 @@ pub mod entity_cluster;
 pub mod metrics;
 pub mod relay;
 pub mod servers;
+pub mod settings;
 pub mod tab;
 
 use std::fs::{self, File};
