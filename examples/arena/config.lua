@@ -1,7 +1,7 @@
 -- `make arena`
 luaservice = "./examples/arena/?.lua"
 lua_path = "./examples/arena/?.lua"
-start = "main"
+start = "keeper"
 
 -- The game's own settings.
 web_address = "127.0.0.1:8100"

@@ -1,4 +1,6 @@
 -- One player: it reads their lines, asks the world, and writes what they see.
+local actor = require "skyloom.actor"
+local log = require "skyloom.log"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
@@ -25,7 +27,7 @@ end
 local function enter()
   show "What is your name?"
   for name in read_line do
-    local entered, text = skynet.call(world, "lua", "enter", name)
+    local entered, text = actor.call(world, "enter", skynet.self(), name)
     show(text)
     if entered then return true end
   end
@@ -38,7 +40,7 @@ local function play()
   for line in read_line do
     local verb, rest = line:match "^(%S*)%s*(.*)$"
     if verb == "quit" then return show "Goodbye." end
-    if verb ~= "" then show(skynet.call(world, "lua", "act", verb, rest) or HELP) end
+    if verb ~= "" then show(actor.call(world, "act", skynet.self(), verb, rest) or HELP) end
   end
 end
 
@@ -46,17 +48,20 @@ local commands = { show = show }
 
 ---Blocks for the whole visit.
 ---@param id integer
-function commands.play(id)
-  connection, world = id, skynet.queryservice "world"
+---@param world_address integer
+function commands.play(id, world_address)
+  connection, world = id, world_address
   if socket.start(connection) then
     socket.limit(connection, MAX_UNREAD_BYTES)
     socket.warning(connection, socket.shutdown) -- a player who is a megabyte behind is not reading
-    if enter() then play() end
+    -- An error does not end a service, and a new world would not know this player.
+    local ok, problem = pcall(function() return enter() and play() end)
+    if not ok then
+      show "The caves have collapsed. Come back in a moment."
+      log.error("a visit has failed", { error = problem })
+    end
   end
-  skynet.ret()
-  skynet.exit() -- which closes the connection
+  actor.stop() -- which closes the connection
 end
 
-skynet.start(function()
-  skynet.dispatch("lua", function(_, _, name, ...) commands[name](...) end)
-end)
+actor.start { commands = commands }

@@ -1,11 +1,15 @@
--- Starts the world, and gives each connection an agent of its own.
+-- Keeps the world running, and gives each connection an agent of its own.
+local actor = require "skyloom.actor"
+local log = require "skyloom.log"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
+local supervisor = require "skyloom.supervisor"
 
 local MAX_CONNECTIONS <const> = 1000
 
 skynet.start(function()
-  skynet.uniqueservice "world"
+  local world
+  supervisor.start { { "world", init = function(address) world = address end } }
   local listener, host, port = socket.listen(skynet.getenv "host" or "127.0.0.1", tonumber(skynet.getenv "port"))
   local connections = 0
 
@@ -13,9 +17,9 @@ skynet.start(function()
     if connections == MAX_CONNECTIONS then return socket.close_fd(id) end
     connections = connections + 1
     -- The call lasts as long as the player stays. If the agent fails or is killed, it raises instead of hanging.
-    local ok, problem = pcall(function() skynet.call(assert(skynet.newservice "agent"), "lua", "play", id) end)
+    local ok, problem = pcall(function() actor.call(assert(skynet.newservice "agent"), "play", id, world) end)
     if not ok then
-      skynet.error(address, problem)
+      log.error("a visit has failed", { address = address, error = problem })
       socket.close_fd(id)
     end
     connections = connections - 1

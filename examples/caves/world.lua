@@ -1,7 +1,9 @@
 -- The state that all players share. It handles one message at a time, so it needs no locks.
+local actor = require "skyloom.actor"
 local skynet = require "skynet"
+local timer = require "skyloom.timer"
 
-local GEM_TICKS <const> = 100 * (tonumber(skynet.getenv "gem_seconds") or 10) // 1
+local GEM_MS <const> = math.ceil(1000 * (tonumber(skynet.getenv "gem_seconds") or 10))
 local MAX_GEMS_IN_A_CAVE <const> = 5
 
 ---@class caves.Cave
@@ -30,7 +32,7 @@ local players = {}
 ---@param except? caves.Player
 local function tell(cave, text, except)
   for _, player in pairs(players) do
-    if player.cave == cave and player ~= except then skynet.send(player.agent, "lua", "show", text) end
+    if player.cave == cave and player ~= except then actor.send(player.agent, "show", text) end
   end
 end
 
@@ -120,7 +122,6 @@ function commands.act(agent, verb, rest)
 end
 
 local function grow_gems()
-  skynet.timeout(GEM_TICKS, grow_gems)
   for _, cave in pairs(caves) do
     if cave.gems < MAX_GEMS_IN_A_CAVE and math.random(2) == 1 then
       cave.gems = cave.gems + 1
@@ -129,7 +130,4 @@ local function grow_gems()
   end
 end
 
-skynet.start(function()
-  skynet.dispatch("lua", function(_, agent, name, ...) skynet.retpack(commands[name](agent, ...)) end)
-  skynet.timeout(GEM_TICKS, grow_gems)
-end)
+actor.start { commands = commands, start = function() timer.every(GEM_MS, grow_gems) end }

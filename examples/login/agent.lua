@@ -1,6 +1,7 @@
 -- One player's gold and items.
 local skynet = require "skynet"
 
+local gate = math.tointeger(...)
 local host = require("protocol"):host()
 local PRICES <const> = { sword = 60, rope = 5 }
 
@@ -25,4 +26,11 @@ skynet.register_protocol {
   unpack = function(message, size) return host:dispatch(message, size) end,
   dispatch = function(_, _, _, name, arguments, encode) skynet.ret(encode(requests[name](arguments))) end,
 }
-skynet.start(function() end)
+
+---Blocks. Only the gate knows this agent, so the two end together.
+local function follow_gate()
+  pcall(skynet.call, gate, "debug", "LINK")
+  skynet.exit()
+end
+
+skynet.start(function() skynet.fork(follow_gate) end)

@@ -1,7 +1,7 @@
 -- `make mmo`: one node on SQLite. `cluster/config.lua` adds what three nodes need.
 luaservice = "./examples/mmo/?.lua"
 lua_path = "./examples/mmo/?.lua"
-start = "main"
+start = "keeper"
 entities = "player,zone,guild"
 entity_store = "sqlite:data/mmo.db"
 

@@ -6,6 +6,7 @@ local crypt = require "skynet.crypt"
 local MAX_UNREAD_BYTES <const> = 8192
 ---How long a client may take over each of its three lines.
 local LINE_TICKS <const> = 3000
+local RELAUNCH_TICKS <const> = 50
 
 ---@class snax.LoginOptions the handlers may block, and refuse by raising
 ---@field host? string by default "0.0.0.0"
@@ -41,7 +42,12 @@ local function shake_hands(id, authenticate)
 end
 
 ---@param options snax.LoginOptions
-local function serve_handshakes(options)
+---@param first integer the first copy, without which this one has no use
+local function serve_handshakes(options, first)
+  skynet.fork(function()
+    pcall(skynet.call, first, "debug", "LINK")
+    skynet.exit()
+  end)
   skynet.dispatch("lua", function(_, _, id)
     local ok, server, uid, secret = pcall(shake_hands, id, options.auth_handler)
     socket.abandon(id)
@@ -49,11 +55,26 @@ local function serve_handshakes(options)
   end)
 end
 
+---Replaces a copy whenever it ends, or its share of the logins would be refused from then on. Blocks for ever.
+---@param checkers integer[]
+---@param index integer
+local function keep_checker(checkers, index)
+  while true do
+    pcall(skynet.call, checkers[index], "debug", "LINK")
+    skynet.sleep(RELAUNCH_TICKS)
+    local ok, checker = pcall(skynet.newservice, SERVICE_NAME)
+    if ok and checker then checkers[index] = checker end
+  end
+end
+
 ---Blocks until it is listening.
 ---@param options snax.LoginOptions
 local function serve_logins(options)
   local checkers, turn, logging_in = {}, 0, {}
-  for index = 1, options.instance or 8 do checkers[index] = skynet.newservice(SERVICE_NAME) end
+  for index = 1, options.instance or 8 do
+    checkers[index] = skynet.newservice(SERVICE_NAME)
+    skynet.fork(keep_checker, checkers, index)
+  end
 
   ---Blocks.
   ---@param id integer
@@ -93,7 +114,8 @@ return function(options)
   end
   local name = "." .. (options.name or "login")
   skynet.start(function()
-    if skynet.localname(name) then return serve_handshakes(options) end
+    local first = skynet.localname(name)
+    if first then return serve_handshakes(options, first) end
     skynet.register(name)
     serve_logins(options)
   end)

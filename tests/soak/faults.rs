@@ -57,7 +57,9 @@ impl Fault {
             Fault::Top => expect(node, &["top"], 0, "snlua launcher"),
             Fault::Profile => expect(node, &["profile", "--seconds", "0.5"], 0, ""),
             Fault::Scrape => node.scrape().map(drop),
-            Fault::Survey => ["stat", "mem", "netstat", "cmem"].iter().try_for_each(|line| node.console(line).map(drop)),
+            Fault::Survey => {
+                ["stat", "mem", "netstat", "cmem"].iter().try_for_each(|line| node.console(line).map(drop))
+            }
         }
     }
 }

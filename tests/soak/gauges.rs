@@ -42,7 +42,8 @@ pub fn read(node: &Node, waiting: u64) -> Reading {
         };
         (0..5).map(look).min().unwrap()
     };
-    let [resident, heaps] = ["process_resident_memory_bytes", "skyloom_service_heap_bytes"].map(|name| sum(&page, name));
+    let [resident, heaps] =
+        ["process_resident_memory_bytes", "skyloom_service_heap_bytes"].map(|name| sum(&page, name));
     [resident >> 10, heaps >> 10, count("fd"), count("task"), sum(&page, "skyloom_services"), waiting]
 }
 
@@ -74,7 +75,7 @@ pub fn judge(node: &Node, series: &[Reading]) {
 #[test]
 fn a_slope_is_growth_but_a_warm_up_and_a_spike_are_not() {
     assert!(grows(&[5, 5, 5, 5, 5, 5, 5, 5, 6, 6], 0, 0));
-    assert!(grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 1, 10));
+    assert!(grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 0, 10));
     assert!(!grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 5, 10));
     assert!(!grows(&[1, 3, 4, 5, 5, 5, 5, 5, 5, 9], 0, 0));
 }

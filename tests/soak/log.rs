@@ -1,23 +1,19 @@
 //! Every entry of a node's log must be one that the bots and the faults explain.
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use regex::{Regex, RegexSet};
 
 use crate::Verdict;
 use crate::node::Node;
-
-const EXPECTED: &[&str] = &[
-    r"^(LAUNCH|KILL) ",
-    r"^GC [\d.]+ Kb",
-    r"^the soak can begin",
-    r"^metrics are at ",
-];
-const EXPECTED_WITH_KILLS: &[&str] = &[r"^supervisor: restarting in \d+ ms: \S+ was killed$"];
+use crate::support::ROOT;
 
 pub fn judge(node: &Node) {
-    let after_kills = EXPECTED_WITH_KILLS.iter().filter(|_| node.has_kills());
-    let expected = RegexSet::new(EXPECTED.iter().chain(node.game.log).chain(after_kills)).unwrap();
+    let list = fs::read_to_string(format!("{ROOT}/tests/soak/expected_log.txt")).unwrap();
+    let patterns =
+        if node.has_kills() { &list } else { list.split_once("# Only where services are killed").unwrap().0 };
+    let expected = RegexSet::new(patterns.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))).unwrap();
     let (output, numbers) = (node.process.output(), Regex::new(r"[0-9a-f]*\d[0-9a-f]*").unwrap());
     let mut kinds = BTreeMap::new();
     for entry in Regex::new(r"(?m)^\[:[0-9a-f]{8}\] ").unwrap().split(&output).map(str::trim_end) {

@@ -21,7 +21,7 @@ use std::{env, thread};
 
 use fastrand::Rng;
 
-use games::{Game, arena, caves, login, mmo};
+use games::{Edit, Game, arena, caves, login, mmo};
 use node::Node;
 use support::settings::{seeded, setting};
 use support::{BINARY, PATIENCE};
@@ -29,7 +29,7 @@ use support::{BINARY, PATIENCE};
 const GAMES: [&Game; 4] = [&caves::GAME, &mmo::GAME, &arena::GAME, &login::GAME];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Faults {
+enum Faults {
     None,
     /// A kill would also end what a service has leaked, and excuse a lost connection.
     AllButKills,
@@ -37,19 +37,19 @@ pub enum Faults {
 }
 
 #[derive(Clone)]
-pub struct Plan {
+struct Plan {
     binary: PathBuf,
     faults: Faults,
     windows: usize,
     window: Duration,
     /// What takes longer than this has hung.
     deadline: Duration,
-    /// Lua that is added to the caves' world.
-    plant: &'static str,
+    /// A defect for the verdicts to find.
+    plant: Option<Edit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+enum Verdict {
     Grew(&'static str),
     RequestHung,
     CallHung,
@@ -65,7 +65,7 @@ pub enum Verdict {
 impl Plan {
     fn brief() -> Plan {
         let window = Duration::from_secs(6);
-        Plan { binary: BINARY.into(), faults: Faults::All, windows: 1, window, deadline: PATIENCE, plant: "" }
+        Plan { binary: BINARY.into(), faults: Faults::All, windows: 1, window, deadline: PATIENCE, plant: None }
     }
 }
 
@@ -109,9 +109,14 @@ fn long_form() {
     assert_eq!(soak_side_by_side(&plans, seeded(fastrand::u64(..1_000_000))), []);
 }
 
+/// Changes how the caves begin to answer `who`, which every visit asks.
+fn in_who(beginning: &'static str) -> Option<Edit> {
+    Some(("examples/caves/world.lua", "function actions.who()", beginning))
+}
+
 #[test]
 fn a_planted_hang_is_found() {
-    let plant = "function actions.who() skynet.wait() end";
+    let plant = in_who("function actions.who() skynet.wait()");
     let (window, deadline) = (Duration::ZERO, Duration::from_secs(4));
     let found = soak(&caves::GAME, Plan { faults: Faults::None, window, deadline, plant, ..Plan::brief() }, seeded(1));
     for verdict in [Verdict::RequestHung, Verdict::CallHung, Verdict::NoProgress] {
@@ -121,15 +126,13 @@ fn a_planted_hang_is_found() {
 
 #[test]
 fn planted_leaks_are_found() {
-    let plant = r#"
-        local who, hoard = actions.who, {}
-        function actions.who()
-          table.insert(hoard, { ("x"):rep(1 << 20), io.open "config.lua" })
+    let plant = in_who(
+        r#"function actions.who()
+          HOARD = { HOARD, ("x"):rep(1 << 20), io.open "config.lua" }
           skynet.newservice "agent"
           skynet.fork(skynet.wait)
-          skynet.error "a line that nobody expects"
-          return who()
-        end"#;
+          skynet.error "a line that nobody expects""#,
+    );
     let plan = Plan { faults: Faults::None, windows: gauges::WINDOWS, window: Duration::ZERO, plant, ..Plan::brief() };
     let found = soak(&caves::GAME, plan, seeded(1));
     let grown = ["resident KiB", "Lua KiB", "descriptors", "services", "waiting"].map(Verdict::Grew);

@@ -65,9 +65,10 @@ fn allot(port: &Port, folder: &Folder) -> (SockAddr, String) {
 impl Node {
     pub fn start(game: &'static Game, plan: Plan) -> Node {
         let mut folder = copy_of(game);
-        if !plan.plant.is_empty() {
-            let world = "examples/caves/world.lua";
-            folder = folder.with(world, fs::read_to_string(Path::new(ROOT).join(world)).unwrap() + plan.plant);
+        for (file, old, new) in game.edits.iter().chain(&plan.plant) {
+            let source = fs::read_to_string(folder.path().join(file)).unwrap();
+            assert!(source.contains(old), "{file} no longer has {old}");
+            folder = folder.with(file, source.replacen(old, new, 1));
         }
         let mut config = format!(
             "include '{}'\n{}\nthread, game_start, start, luaservice = 2, start, 'soak', luaservice .. ';soak/?.lua'\n",

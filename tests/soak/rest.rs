@@ -25,7 +25,7 @@ fn coroutines(node: &Node, address: &str) -> io::Result<String> {
 
 /// `LINK` is the one call that is meant to last: it fails when the callee ends. Only the caller's source tells it apart.
 fn is_link(node: &Node, traceback: &str) -> bool {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ +(skyloom:/?)?(\S+\.lua):(\d+):").unwrap());
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s+(skyloom:)?(\S+\.lua):(\d+):").unwrap());
     PLACE.captures(traceback).is_some_and(|place| {
         let file = if place.get(1).is_some() { Path::new(ROOT).join(&place[2]) } else { node.path(&place[2]) };
         let source = fs::read_to_string(file).unwrap_or_default();

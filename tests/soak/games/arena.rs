@@ -22,11 +22,11 @@ pub const GAME: Game = Game {
     name: "arena",
     config: "examples/arena/config.lua",
     changes: "",
+    edits: &[],
     shared_folders: &["lualib/skyloom"],
     ports: &[WEB, TCP, UDP],
     victims: &["main"],
     reloadable: &["examples/arena/lobby.lua", "examples/arena/matches.lua"],
-    log: &["^Play at ", r"\.replay has ended at frame 160,"],
     visit,
 };
 

@@ -9,11 +9,11 @@ pub const GAME: Game = Game {
     name: "caves",
     config: "config.lua",
     changes: "gem_seconds = 1",
+    edits: &[],
     shared_folders: &[],
     ports: &[PORT],
     victims: &["world", "agent"],
     reloadable: &["examples/caves/world.lua", "examples/caves/agent.lua"],
-    log: &["^The caves are open"],
     visit,
 };
 

@@ -12,18 +12,19 @@ pub const GAME: Game = Game {
     name: "login",
     config: "examples/login/config.lua",
     changes: "play_a_round = false",
+    edits: &[],
     shared_folders: &[],
     ports: &[LOGIN, GATE],
     victims: &["gated", ".login", "logind", "agent"],
     reloadable: &["examples/login/gated.lua", "examples/login/logind.lua", "examples/login/agent.lua"],
-    log: &["^the login server listens"],
     visit,
 };
 
 /// A function of `skynet.crypt`, which `soak.lua` runs.
 fn crypt(bot: &Bot, function: &str, arguments: &[&[u8]]) -> io::Result<Vec<u8>> {
     let hex = |bytes: &&[u8]| format!(",'{}'", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
-    let lines = bot.node.console(&format!("call .soak '{function}'{}", arguments.iter().map(hex).collect::<String>()))?;
+    let lines =
+        bot.node.console(&format!("call .soak '{function}'{}", arguments.iter().map(hex).collect::<String>()))?;
     let digits = lines[0].strip_prefix("1\t").unwrap();
     Ok((0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect())
 }

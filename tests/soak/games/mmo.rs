@@ -12,7 +12,10 @@ const WEB: Port =
     Port { key: "web_address", opening: "", request: "GET /gateway.js HTTP/1.1\r\nHost: here\r\n\r\n", burst: 4 };
 const TCP: Port = Port {
     key: "tcp_address",
-    opening: concat!("\0\0\0\x50", r#"["login",1,{"name":"hog","key":"0123456789abcdef0123456789abcdef"},"session1",1]"#),
+    opening: concat!(
+        "\0\0\0\x50",
+        r#"["login",1,{"name":"hog","key":"0123456789abcdef0123456789abcdef"},"session1",1]"#
+    ),
     request: concat!("\0\0\0\x0f", r#"["send","look"]"#),
     burst: 2,
 };
@@ -20,13 +23,14 @@ const TCP: Port = Port {
 pub const GAME: Game = Game {
     name: "mmo",
     config: "examples/mmo/config.lua",
-    changes: "offer_ms, entity_idle_s = 1000, 5",
+    changes: "offer_ms = 1000",
+    // So that the number of entities levels off within the warm-up.
+    edits: &[("examples/mmo/player.lua", r#"define("player", {"#, r#"define("player", { idle_s = 5,"#)],
     shared_folders: &["clients"],
     ports: &[WEB, TCP],
     // Not the entities' own services: the node is meant to fail without one.
     victims: &["main", "skyloom_pubsub"],
     reloadable: &["examples/mmo/player.lua", "examples/mmo/zone.lua", "examples/mmo/rules.lua"],
-    log: &["^Play at "],
     visit,
 };
 
@@ -70,7 +74,9 @@ impl Session {
     fn receive(&mut self) -> io::Result<Value> {
         let text = match &mut self.connection {
             Connection::Tcp(peer) => peer.frame(4)?,
-            Connection::Websocket(socket) => socket.read().map_err(as_io)?.into_text().map_err(as_io)?.as_bytes().into(),
+            Connection::Websocket(socket) => {
+                socket.read().map_err(as_io)?.into_text().map_err(as_io)?.as_bytes().into()
+            }
         };
         Ok(serde_json::from_slice(&text)?)
     }
@@ -79,7 +85,8 @@ impl Session {
         self.peer().restart_deadline();
         self.send(&request)?;
         loop {
-            let message = self.receive().map_err(|error| io::Error::new(error.kind(), format!("{request}: {error}")))?;
+            let message =
+                self.receive().map_err(|error| io::Error::new(error.kind(), format!("{request}: {error}")))?;
             match message[0].as_str().unwrap() {
                 "welcome" => self.seen = message[3].clone(),
                 "push" => self.seen = message[1].clone(),

@@ -14,19 +14,21 @@ use fastrand::Rng;
 
 use crate::node::Node;
 
+/// A file of the copy, a text in it, and what replaces that.
+pub type Edit = (&'static str, &'static str, &'static str);
+
 pub struct Game {
     /// Its folder under `examples/`, which is copied.
     pub name: &'static str,
     pub config: &'static str,
     pub changes: &'static str,
+    pub edits: &'static [Edit],
     /// The repository's other folders that it reads.
     pub shared_folders: &'static [&'static str],
     pub ports: &'static [Port],
     /// Each is a service's name, or a script, for the newest service that runs it.
     pub victims: &'static [&'static str],
     pub reloadable: &'static [&'static str],
-    /// Patterns for the entries that it may log.
-    pub log: &'static [&'static str],
     /// Plays from connecting to leaving. `TimedOut` is a hang, `InvalidData` a wrong answer, and any other error a loss
     /// of service, which only a kill excuses.
     pub visit: fn(&mut Bot) -> io::Result<()>,
