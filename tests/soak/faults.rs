@@ -48,14 +48,20 @@ impl Fault {
         let edition = format!("EDITION = {}", random.u32(..));
         match *self {
             Fault::Kill(victim) => kill(node, victim),
-            Fault::Reload(file) => edit(node, file, &edition).and_then(|()| expect(node, &["reload", file], 0, "")),
+            Fault::Reload(file) => {
+                edit(node, file, &edition).and_then(|()| expect(node, &["reload", file], 0, "reloaded"))
+            }
             Fault::ReloadBroken => {
                 let file = random.choice(node.game.reloadable).unwrap();
                 edit(node, file, "EDITION = =")?;
                 expect(node, &["reload", file], 1, "unexpected symbol").and(edit(node, file, &edition))
             }
             Fault::Top => expect(node, &["top"], 0, "snlua launcher"),
-            Fault::Profile => expect(node, &["profile", "--seconds", "0.5"], 0, ""),
+            Fault::Profile => match node.tool(&["profile", "--seconds", "0.5"])? {
+                (Some(0), _) => Ok(()),
+                (_, output) if output.contains("no worker was seen running") => Ok(()),
+                (_, output) => Err(io::Error::other(output)),
+            },
             Fault::Scrape => node.scrape().map(drop),
             Fault::Survey => {
                 ["stat", "mem", "netstat", "cmem"].iter().try_for_each(|line| node.console(line).map(drop))

@@ -1,12 +1,12 @@
 //! A node that runs a copy of one game, and the ways to reach it.
 
 use std::fmt::Display;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
-use std::{fs, io};
+use std::{fs, io, iter};
 
 use socket2::SockAddr;
 use walkdir::WalkDir;
@@ -58,7 +58,9 @@ fn allot(port: &Port, folder: &Folder) -> (SockAddr, String) {
         let path = folder.path().join("control");
         return (SockAddr::unix(&path).unwrap(), format!("[[{}]]", path.display()));
     }
-    let address = SocketAddr::from((Ipv4Addr::LOCALHOST, if port.is_udp() { free_port() } else { reserved_port() }));
+    let is_free = |&number: &u16| UdpSocket::bind((Ipv4Addr::LOCALHOST, number)).is_ok();
+    let number = if port.is_udp() { iter::repeat_with(free_port).find(is_free).unwrap() } else { reserved_port() };
+    let address = SocketAddr::from((Ipv4Addr::LOCALHOST, number));
     (address.into(), if port.key.ends_with("port") { address.port().to_string() } else { format!("'{address}'") })
 }
 

@@ -15,7 +15,6 @@ use crate::window::spread;
 
 const UPGRADE: &str = "GET / HTTP/1.1\r\nHost: here\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\
     Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
-const BURSTS: u32 = 50;
 
 #[derive(Clone, Copy, Debug)]
 enum Garbage {
@@ -102,7 +101,7 @@ pub fn send_garbage(node: &Node, random: Rng) -> usize {
 fn hog(node: &Node, port: &Port, bytes_per_burst: usize, random: &mut Rng) -> io::Result<()> {
     let (mut peer, pause) = (node.connect(port)?, Duration::from_millis(10));
     peer.ask(port.opening)?;
-    for _ in 0..BURSTS {
+    for _ in 0..(node.plan.window.as_secs() * 8).min(150) {
         thread::sleep(pause);
         // The node is right to stop reading, and to have nothing more to say.
         peer.socket().set_nonblocking(true)?;
@@ -118,6 +117,12 @@ fn hog(node: &Node, port: &Port, bytes_per_burst: usize, random: &mut Rng) -> io
 
 pub fn read_badly(node: &Node, random: Rng) -> usize {
     let streams = node.ports.iter().filter(|(port, _)| !port.is_udp());
+    // These stop in the middle of a request, and stay for the whole window.
+    let squat = |port: &Port| {
+        let mut peer = node.connect(port)?;
+        peer.ask([port.opening, &port.request[..3]].concat()).map(|()| peer)
+    };
+    let _squatters: Vec<_> = streams.clone().map(|(port, _)| squat(port)).collect();
     let deeds = streams.flat_map(|&(port, _)| [(port, 0), (port, 100)]).collect();
     spread(node, deeds, random, |&(port, bytes), random| judge(node, port, "a hog", hog(node, port, bytes, random)))
 }

@@ -28,10 +28,10 @@ check.case(function()
   check.eq(is_challenged(), true)
   local killed = assert(find_copy())
   skynet.kill(killed)
-  while not is_challenged() do skynet.sleep(5) end
+  check.eventually(is_challenged, "a new copy answers")
   local replacement = assert(find_copy())
   assert(replacement ~= killed)
 
   skynet.kill ".login"
-  while find_copy() do skynet.sleep(1) end
+  check.eventually(function() return not find_copy() end, "the copy ends")
 end)

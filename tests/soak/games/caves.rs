@@ -3,7 +3,7 @@ use std::io;
 use super::{Bot, Game, Port};
 use crate::peer::Peer;
 
-const PORT: Port = Port { key: "port", opening: "hog\n", request: "help\n", burst: 200 };
+const PORT: Port = Port { key: "port", opening: "hog\nhog2\nhog3\n", request: "help\n", burst: 400 };
 
 pub const GAME: Game = Game {
     name: "caves",
