@@ -55,6 +55,15 @@ local function serve_handshakes(options, first)
   end)
 end
 
+---@param guard { id: integer? }
+local function hang_up(guard)
+  if guard.id then socket.close_fd(guard.id) end
+  guard.id = nil
+end
+
+---No service holds a connection that is being admitted, so without `__gc` it would outlive a killed server.
+local HangUp <const> = { __close = hang_up, __gc = hang_up }
+
 ---Replaces a copy whenever it ends, or its share of the logins would be refused from then on. Blocks for ever.
 ---@param checkers integer[]
 ---@param index integer
@@ -97,7 +106,7 @@ local function serve_logins(options)
   end)
   local listener, ip, port = socket.listen(options.host or "0.0.0.0", tonumber(options.port) --[[@as integer]])
   socket.start(listener, function(id, address)
-    local _ <close> = setmetatable({}, { __close = function() socket.close_fd(id) end })
+    local _ <close> = setmetatable({ id = id }, HangUp)
     local answer, problem = admit(id)
     socket.write(id, answer .. "\n")
     -- The problem may quote the client's token, so it is escaped onto one line.

@@ -45,16 +45,17 @@ fn kill(node: &Node, victim: &str) -> io::Result<()> {
 
 impl Fault {
     fn inflict(&self, node: &Node, random: &mut Rng) -> io::Result<()> {
-        let edition = format!("EDITION = {}", random.u32(..));
+        let number = random.u32(..);
+        let edition = |file: &str| format!("_G[{file:?}] = {number}");
         match *self {
             Fault::Kill(victim) => kill(node, victim),
             Fault::Reload(file) => {
-                edit(node, file, &edition).and_then(|()| expect(node, &["reload", file], 0, "reloaded"))
+                edit(node, file, &edition(file)).and_then(|()| expect(node, &["reload", file], 0, "reloaded"))
             }
             Fault::ReloadBroken => {
                 let file = random.choice(node.game.reloadable).unwrap();
-                edit(node, file, "EDITION = =")?;
-                expect(node, &["reload", file], 1, "unexpected symbol").and(edit(node, file, &edition))
+                edit(node, file, "BROKEN = =")?;
+                expect(node, &["reload", file], 1, "unexpected symbol").and(edit(node, file, &edition(file)))
             }
             Fault::Top => expect(node, &["top"], 0, "snlua launcher"),
             Fault::Profile => match node.tool(&["profile", "--seconds", "0.5"])? {
