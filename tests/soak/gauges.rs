@@ -47,14 +47,12 @@ pub fn read(node: &Node, waiting: u64) -> Reading {
     [resident >> 10, heaps >> 10, count("fd"), count("task"), sum(&page, "skyloom_services"), waiting]
 }
 
-/// Compares the medians of the first three windows after the warm-up and of the last three.
+/// Compares the median of the three windows after the warm-up with the least of the last three: a leak raises the floor,
+/// and a file that is just being closed does not.
 fn grows(values: &[u64], slack: u64, percent: u64) -> bool {
-    let median = |from: usize| {
-        let mut three = values[from..from + 3].to_vec();
-        three.sort_unstable();
-        three[1]
-    };
-    median(WINDOWS - 3) > median(WARM_UP) * (100 + percent) / 100 + slack
+    let mut early = values[WARM_UP..WARM_UP + 3].to_vec();
+    early.sort_unstable();
+    values[WINDOWS - 3..].iter().all(|&late| late > early[1] * (100 + percent) / 100 + slack)
 }
 
 pub fn judge(node: &Node, series: &[Reading]) {
@@ -74,8 +72,8 @@ pub fn judge(node: &Node, series: &[Reading]) {
 
 #[test]
 fn a_slope_is_growth_but_a_warm_up_and_a_spike_are_not() {
-    assert!(grows(&[5, 5, 5, 5, 5, 5, 5, 5, 6, 6], 0, 0));
-    assert!(grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 0, 10));
-    assert!(!grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 5, 10));
-    assert!(!grows(&[1, 3, 4, 5, 5, 5, 5, 5, 5, 9], 0, 0));
+    assert!(grows(&[5, 5, 5, 5, 5, 5, 5, 6, 6, 6], 0, 0));
+    assert!(grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 2, 5));
+    assert!(!grows(&[100, 103, 106, 109, 112, 115, 118, 121, 124, 127], 4, 5));
+    assert!(!grows(&[1, 3, 4, 5, 5, 5, 5, 9, 5, 9], 0, 0));
 }
