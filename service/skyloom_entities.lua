@@ -1,18 +1,18 @@
 -- The coordinator of a node's entities. It starts the hosts and their stores, gets them shards, and says when the node
--- is ready. `docs/entity-storage.md` has the protocol.
+-- is ready. `docs/architecture.md` has the protocol.
 local skynet = require "skynet.manager"
 local directory = require "skyloom.private.entity.directory"
 local fail_node = require("skyloom.private.host").fail_node
-local holdings = require "skyloom.private.entity.holdings"
+local holdings = require "skyloom.private.entity.coordinator.holdings"
 local log = require "skyloom.private.entity.log"
 local settings = require "skyloom.private.entity.settings"
-local stopping = require "skyloom.private.stopping"
+local stop_hooks = require "skyloom.private.stop.hooks"
 
 local QUIESCE_TICKS <const> = 300
 
 local has_etcd = settings.etcd[1] ~= nil
 ---@type skyloom.Ownership
-local ownership = require(has_etcd and "skyloom.private.entity.election" or "skyloom.private.entity.alone")
+local ownership = require("skyloom.private.entity.coordinator." .. (has_etcd and "election" or "alone"))
 local is_stopping = false
 ---@type string?
 local last_loss
@@ -105,16 +105,16 @@ local function start()
   holdings.store = launch_essential "skyloom_entity_store"
   local store_id, problem = skynet.call(holdings.store, "lua", "prepare", shapes)
   if not store_id then error(problem, 0) end
-  local node = has_etcd and require("skyloom.private.entity.membership").node_name(settings.address) or nil
+  local node = has_etcd and require("skyloom.private.entity.coordinator.membership").node_name(settings.address) or nil
   directory.publish { coordinator = skynet.self(), hosts = hosts, methods = methods, node = node }
   for _, host in ipairs(hosts) do
     skynet.call(host, "lua", "begin", launch_essential "skyloom_entity_store", store_id)
   end
   ownership.start(store_id)
   if settings.readiness then serve_readiness(settings.readiness) end
-  stopping.add(stopping.CLIENTS, function() is_stopping = true end)
-  stopping.add(stopping.ENTITIES, function() ownership.leave(quiesce) end)
+  stop_hooks.add(stop_hooks.CLIENTS, function() is_stopping = true end)
+  stop_hooks.add(stop_hooks.ENTITIES, function() ownership.leave(quiesce) end)
 end
 
 skynet.info_func(commands.status)
-require "skyloom.private.serve"(commands, start)
+require("skyloom.private.commands").serve(commands, start)

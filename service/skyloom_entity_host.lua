@@ -1,53 +1,40 @@
 -- Runs the entities of every Nth shard, and passes on the requests for those of them that other nodes own.
 local skynet = require "skynet.manager"
 local batch = require "skyloom.private.entity.batch"
-local cache = require "skyloom.private.entity.cache"
+local cache = require "skyloom.private.entity.host.cache"
 local collector = require "skyloom.private.collector"
 local definitions = require "skyloom.private.entity.definitions"
-local handover = require "skyloom.private.entity.handover"
+local handover = require "skyloom.private.entity.host.handover"
+local host = require "skyloom.private.host"
 local names = require "skyloom.private.entity.names"
-local requests = require "skyloom.private.entity.requests"
-local residents = require "skyloom.private.entity.residents"
-local router = require "skyloom.private.entity.router"
+local requests = require "skyloom.private.entity.host.requests"
+local residents = require "skyloom.private.entity.host.residents"
+local router = require "skyloom.private.entity.host.router"
 local settings = require "skyloom.private.entity.settings"
-local shards = require "skyloom.private.entity.shards"
+local shards = require "skyloom.private.entity.host.shards"
 
 local number = math.tointeger(...) --[[@as integer]]
 
 ---- Requests for entities ----
 
-local messages = {}
+local messages = { post = router.post }
 
 ---@param key string
 ---@param method string
 ---@param arguments string
----@param request? table its options
-function messages.call(key, method, arguments, request)
-  request = request or {}
-  request.key, request.method, request.arguments = key, method, arguments
-  requests.take_call(request)
-  router.route(request)
+---@param options? skyloom.RequestOptions
+function messages.call(key, method, arguments, options)
+  router.call(requests.take_call(key, method, arguments, options))
 end
 
 ---@param key string
 ---@param method string
 ---@param arguments string
----@param options table
+---@param options skyloom.RequestOptions
 function messages.forwarded(key, method, arguments, options)
-  options.is_forwarded = true
-  messages.call(key, method, arguments, options)
-end
-
----@param key string
----@param method string
----@param arguments string
----@param generation integer?
----@param hops integer?
-function messages.post(key, method, arguments, generation, hops)
-  router.post {
-    key = key, method = method, arguments = arguments, generation = generation, hops = hops,
-    sort = nil, stage = nil, is_done = nil,
-  }
+  local request = requests.take_call(key, method, arguments, options)
+  request.is_forwarded = true
+  router.route(request)
 end
 
 ---@param values any[] a batch of what `post` takes
@@ -60,7 +47,7 @@ function messages.posts(values)
     while values[at] do
       local first = at
       at = at + batch.WIDTH
-      messages.post(values[first], values[first + 1], values[first + 2], values[first + 3] or nil)
+      router.post(values[first], values[first + 1], values[first + 2], values[first + 3] or nil)
     end
   end
   take_the_rest()
@@ -87,6 +74,7 @@ end
 ---@param routes table<integer, skyloom.ShardRoute>
 function orders.routes(routes)
   router.routes = routes
+  for routed in pairs(routes) do shards.losses[routed] = nil end
   router.retry_held()
 end
 
@@ -95,6 +83,8 @@ end
 function orders.count()
   return residents.count, requests.unanswered
 end
+
+function host.plan_reload(...) return require "skyloom.private.entity.host.reloading"(...) end
 
 skynet.info_func(function() return { resident = residents.count, unanswered = requests.unanswered } end)
 

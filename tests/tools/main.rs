@@ -5,6 +5,8 @@ mod reload;
 mod support;
 
 mod control;
+mod limits;
+mod links;
 mod metrics;
 mod new;
 mod packaging;
