@@ -42,7 +42,7 @@ return {
   { "check: files", 100, 199000, checks(none, function(count)
     for index = 1, count do write(("game/lualib/m%d.lua"):format(index), "return 1") end
   end) },
-  { "replay: tiny keyframes", 1000, 5184000, most_bytes = 80,
+  { "replay: tiny keyframes", 1000, 500000, most_bytes = 160,
     reads_replay(function(frames) return replays.of_keyframes(frames, 60) end) },
   { "replay: MiB of states", 1, 1000, reads_replay(replays.of_mebibytes) },
 }

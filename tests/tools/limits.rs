@@ -128,6 +128,7 @@ fn tests_have_limits_on_time_and_on_their_reports() {
         game("", "").with("test/a_test.lua", source).run_with(&["test", "--timeout-ms=25000"])
     };
     run("test.advance(3650 * 86400 * 1000 + 1)").expect(1, &["315360000000"]);
+    run("for _ = 1, 11 do test.advance(3650 * 86400 * 1000) end").expect(1, &["virtual time ends after 100 years"]);
     run("for _ = 1, 8 do skynet.fork(error, 'alas') end skynet.sleep(1)").expect(1, &["and 3 more uncaught errors"]);
     let wordy = run("error(('word\\n'):rep(100000))");
     wordy.expect(1, &["FAIL"]);

@@ -3,11 +3,10 @@
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
-use crate::support::{BINARY, Ended, Folder, Process, ROOT};
+use crate::support::{Ended, Folder, Process, ROOT};
 
 /// One line, so that a test's first line is the file's second.
 const PRELUDE: &str = "local skynet, test = require 'skynet.manager', require 'skyloom.test'\n";
@@ -39,7 +38,7 @@ fn lacks(ended: &Ended, text: &str) {
 
 fn run_fixture(file: &str) -> Ended {
     let folder = Path::new(ROOT).join("tests/fixtures/tested_game");
-    Process::spawn(Command::new(BINARY).current_dir(folder).args(["test", PATIENT, file])).wait()
+    Process::spawn(Folder::new().command().current_dir(folder).args(["test", PATIENT, file])).wait()
 }
 
 #[test]

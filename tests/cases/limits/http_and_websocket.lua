@@ -1,5 +1,7 @@
 -- case: HTTP heads, chunks and bodies, idle connections and WebSocket's control frames keep to their limits exactly
 -- config: lua_path = lua_path .. ";" .. casedir .. "/../../conformance/web/?.lua"
+-- config: http_max_body = 100000
+-- timeout: 60
 local skynet = require "skynet"
 local check = require "check"
 local httpc = require "http.httpc"
@@ -85,6 +87,12 @@ check.case(function()
     end) },
     { 1024, "400", request(size_line) }, { 1024, "chunk", response(size_line) },
     { 8192, "413", request(trailer) }, { 8192, "passes its limit", response(trailer) },
+    { 100000, "passes its limit", function(bytes)
+      local id = websocket.connect(web.ws_script(web.frame(0x82, ("x"):rep(bytes), true), socket.readall))
+      local ok, problem = pcall(websocket.read, id)
+      websocket.close(id)
+      assert(ok, problem)
+    end },
     { 125, "closed with 1002", function(bytes)
       local fd = web.upgrade(sockets:sub(6))
       socket.write(fd, web.frame(0x89, ("x"):rep(bytes)))

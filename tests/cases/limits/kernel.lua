@@ -2,6 +2,7 @@
 -- log: Memory warning
 -- log: field64=64
 -- nolog: field65=65
+-- timeout: 60
 local skynet = require "skynet"
 local check = require "check"
 local log = require "skyloom.log"

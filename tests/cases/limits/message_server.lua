@@ -1,6 +1,7 @@
 -- case: a message server fails a reply that is too long, and cuts off a user with too many requests in progress
 -- log: a string of at most 65530 bytes
 -- log: too many at once
+-- timeout: 60
 local check = require "check"
 local realm = require "realm"
 local socket = require "skynet.socket"

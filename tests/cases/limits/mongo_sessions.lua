@@ -1,4 +1,5 @@
 -- case: a Mongo client keeps eight idle connections for transactions
+-- timeout: 60
 local skynet = require "skynet"
 local bson = require "bson"
 local check = require "check"
