@@ -60,16 +60,27 @@ static int isloopstate (CallInfo *frame, StkId slot) {
   return 0;
 }
 
+/*
+** Where a frame's function was called. A vararg function copies itself above its arguments in its first instruction,
+** unless that fails for want of stack, and Lua looks at the original again when it returns.
+*/
+static StkId framestart (const CallInfo *frame) {
+  StkId function = frame->func.p;
+  ptrdiff_t moved;
+  if (!isLua(frame) || !ci_func(frame)->p->is_vararg || frame->u.l.savedpc == ci_func(frame)->p->code) return function;
+  moved = frame->u.l.nextraargs + ci_func(frame)->p->numparams + 1;
+  if (moved >= function - frame->previous->func.p || !ttisLclosure(s2v(function - moved))) return function;
+  return clLvalue(s2v(function - moved)) == ci_func(frame) ? function - moved : function;
+}
+
 /* A function that is under way stays, one in C keeps its values, and a loop finishes with those that it began. */
 static void renewstack (const Renewal *renewal, lua_State *thread) {
   StkId end = thread->top.p;
   for (CallInfo *frame = thread->ci; frame != NULL; frame = frame->previous) {
-    StkId start = frame->func.p;
-    if (isLua(frame) && ci_func(frame)->p->is_vararg && frame->u.l.savedpc != ci_func(frame)->p->code)
-      start -= frame->u.l.nextraargs + ci_func(frame)->p->numparams + 1;
+    StkId start = framestart(frame);
     for (StkId slot = start; slot < end; slot++) {
       int isfrozen = ttistable(s2v(slot)) && sky_isshared(hvalue(s2v(slot)));
-      if (!isfrozen && (slot == frame->func.p || newerfunction(renewal, s2v(slot)) == NULL)) continue;
+      if (!isfrozen && (slot == start || slot == frame->func.p || newerfunction(renewal, s2v(slot)) == NULL)) continue;
       if (frame->previous == NULL || (isLua(frame) && (slot < frame->func.p || !isloopstate(frame, slot))))
         renewvalue(renewal, s2v(slot), 1);
     }
