@@ -1,11 +1,19 @@
 //! Compiles Lua 5.4 from the `lua-src` crate, with the edits and the additions in `vm/`.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
+
+/// The argument with which this program runs itself.
+const PROBE: &str = "--probe";
 
 fn main() {
     println!("cargo:rerun-if-changed=vm");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    if env::args().any(|argument| argument == PROBE) {
+        lua_src::Build::new().out_dir(out.join("probe")).build(lua_src::Lua54);
+        return;
+    }
     let work = out.join("lua");
     _ = fs::remove_dir_all(&work);
     fs::create_dir_all(&work).expect("create the work folder");
@@ -41,17 +49,12 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 /// `lua-src` does not say where its sources are. So it is run with `-MM`, under which the compiler writes a make rule
 /// that names them in place of each object file.
 fn stock_sources(out: &Path) -> PathBuf {
-    let probe = out.join("probe");
     // The most specific of the variables that `cc` reads.
     let variable = format!("CFLAGS_{}", env::var("TARGET").expect("cargo sets TARGET"));
-    let flags = env::var(&variable).unwrap_or_default();
-    // SAFETY: this program has no other threads at either moment.
-    unsafe {
-        env::set_var(&variable, format!("{flags} -MM"));
-        lua_src::Build::new().out_dir(&probe).build(lua_src::Lua54);
-        env::set_var(&variable, flags);
-    }
-    let object = files_in(&probe.join("lib")).into_iter().find(|file| file.to_string_lossy().ends_with("lvm.o"));
+    let flags = env::var(&variable).unwrap_or_default() + " -MM";
+    let probe = Command::new(env::current_exe().expect("find this program")).arg(PROBE).env(variable, flags).status();
+    assert!(probe.is_ok_and(|status| status.success()), "lua-src could not run the C compiler");
+    let object = files_in(&out.join("probe/lib")).into_iter().find(|file| file.to_string_lossy().ends_with("lvm.o"));
     let rule = fs::read_to_string(object.expect("lua-src compiles lvm.c")).expect("the compiler writes a make rule");
     let (_, prerequisites) = rule.split_once(':').expect("a rule has a target");
     let (folder, _) = prerequisites.split_once("/lvm.c").expect("the rule names its source");

@@ -17,6 +17,21 @@ const TValue *sky_value (lua_State *L, int index) {
   return index2value(L, index);
 }
 
+_Static_assert(offsetof(Udata, len) == offsetof(Udata0, len), "'isobject' must lie in padding");
+
+/* Pushes a userdata that sky_toobject knows. May raise. */
+void *sky_newobject (lua_State *L, size_t size) {
+  void *memory = lua_newuserdatauv(L, size, 0);
+  uvalue(s2v(L->top.p - 1))->isobject = 1;
+  return memory;
+}
+
+/* The memory of a userdata from sky_newobject, or NULL for any other value. */
+void *sky_toobject (lua_State *L, int index) {
+  const TValue *value = index2value(L, index);
+  return ttisfulluserdata(value) && uvalue(value)->isobject ? getudatamem(uvalue(value)) : NULL;
+}
+
 /* The raw length, or -1 if the table has a metatable with the field 'name'. */
 ptrdiff_t sky_plainlength (Table *table, TString *name) {
   if (table->metatable != NULL && !isempty(luaH_getshortstr(table->metatable, name))) return -1;

@@ -39,7 +39,7 @@ impl BlobKind {
 
     /// The bytes of the value at `index`, if it is of this kind.
     pub fn bytes<'a>(&self, stack: Stack, index: i32) -> Option<&'a [u8]> {
-        // SAFETY: only `push` gives a userdata this metatable, and it filled the whole block.
+        // SAFETY: short of `debug.setmetatable`, only `push` gives this metatable, and it filled the whole block.
         self.memory(stack, index).map(|(memory, size)| unsafe { slice::from_raw_parts(memory, size) })
     }
 

@@ -1,7 +1,8 @@
 //! The `pointer, size` pairs that Lua code passes around.
 //!
 //! mimalloc is the process's `malloc`, and can say whether an address is its own and how large the block is. That
-//! catches a wrong size or a stray pointer. It cannot catch a block that has been freed.
+//! catches a wrong size or a stray pointer. It cannot catch a block that has been freed, or a pointer into the middle
+//! of one.
 
 use std::ffi::c_void;
 use std::slice;
@@ -13,15 +14,25 @@ use skyloom_kernel::Body;
 use skyloom_module::abi::SocketMessage;
 
 use super::stack::api;
-use super::{Stack, Type};
-
-/// False under a tool such as valgrind, which brings its own `malloc`.
-static MALLOC_IS_KNOWN: LazyLock<bool> = LazyLock::new(|| block_size(Body::copy(b"").as_raw().0).is_some());
+use super::{Stack, Type, sys};
 
 #[inline]
 fn block_size(pointer: *mut c_void) -> Option<usize> {
+    size_in_mimalloc(pointer).or_else(|| size_in_valgrind(pointer))
+}
+
+#[inline]
+fn size_in_mimalloc(pointer: *mut c_void) -> Option<usize> {
     // SAFETY: the first call takes any address, and the second any that passes the first.
     unsafe { mi_any_heap_contains(pointer).then(|| mi_usable_size(pointer)) }
+}
+
+/// valgrind puts its own functions in place of mimalloc's, which nothing else can, since those are in the executable.
+#[cold]
+fn size_in_valgrind(pointer: *mut c_void) -> Option<usize> {
+    static IS_THERE: LazyLock<bool> = LazyLock::new(|| size_in_mimalloc(Body::copy(b"").as_raw().0).is_none());
+    // SAFETY: valgrind's version takes any address, and gives 0 unless a block starts there.
+    IS_THERE.then(|| unsafe { libc::malloc_usable_size(pointer) }).filter(|&size| size > 0)
 }
 
 /// For memory that a C module has on its stack or in a static.
@@ -49,9 +60,11 @@ impl Stack {
         if let Some(bytes) = self.bytes(index) {
             return bytes;
         }
-        // A full userdata is how some C modules hand over what they have encoded.
+        // A full userdata is how some C modules hand over what they have encoded. An object is not bytes.
         let (pointer, capacity) = match self.type_of(index) {
-            Type::Userdata => (api!(self.ffi::lua_touserdata(index)), Some(api!(self.ffi::lua_rawlen(index)))),
+            Type::Userdata if api!(self.sys::sky_toobject(index)).is_null() => {
+                (api!(self.ffi::lua_touserdata(index)), Some(api!(self.ffi::lua_rawlen(index))))
+            }
             _ => (self.check_pointer(index), None),
         };
         let size = if capacity.is_some() { self.optional(index + 1, Stack::check_fits) } else { None };
@@ -96,10 +109,9 @@ impl Stack {
         }
         let valid = match block_size(pointer) {
             Some(capacity) => size <= capacity && pointer.cast::<usize>().is_aligned(),
-            None if pointer.is_null() => size == 0,
-            None => !*MALLOC_IS_KNOWN,
+            None => pointer.is_null() && size == 0,
         };
-        // SAFETY: it is a block of that size. That it has no other owner is the Lua code's duty.
+        // SAFETY: it is in a block of that size. That it is the start, and has no other owner, is the Lua code's duty.
         valid.then(|| unsafe { Body::from_raw(pointer, size) })
     }
 

@@ -1,6 +1,6 @@
 //! Where Lua calls Rust. No panic gets past these.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlua::ffi::{self, lua_State};
@@ -58,7 +58,7 @@ impl Stack {
     #[inline]
     pub(crate) fn host<'a>(self) -> &'a Host {
         // SAFETY: `Vm` gives every thread of a service its host, which outlives them.
-        unsafe { (*self.extra()).host.cast::<Host>().as_ref() }.expect("native functions run only in a service's VM")
+        unsafe { self.extra().host.get().cast::<Host>().as_ref() }.expect("native functions run only in a service's VM")
     }
 
     /// The service that this VM belongs to.
@@ -88,6 +88,13 @@ unsafe extern "C" fn skyloom_sample(state: *mut lua_State, level: c_int) {
     // SAFETY: Lua is calling, with the thread that is running or has just stopped.
     let stack = unsafe { Stack::from_raw(state) };
     _ = catch_unwind(|| crate::interrupt::give_sample(stack, level));
+}
+
+/// Lua's `lua_WarnFunction`.
+pub(super) unsafe extern "C-unwind" fn log_warning(host: *mut c_void, piece: *const c_char, continued: c_int) {
+    // SAFETY: this is the host that `Vm::new` gave, and a C string.
+    let (host, piece) = unsafe { (&*host.cast::<Host>(), CStr::from_ptr(piece)) };
+    _ = catch_unwind(AssertUnwindSafe(|| host.warn(piece.to_bytes(), continued != 0)));
 }
 
 #[unsafe(no_mangle)]

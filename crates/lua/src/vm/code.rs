@@ -31,8 +31,7 @@ pub static STANDARD: LazyLock<Standard> = LazyLock::new(|| {
         api!(stack.sys::sky_shareall());
     });
     let standard = with_scratch_state(|stack| {
-        // SAFETY: every thread has this record.
-        unsafe { (*stack.extra()).teaches = 1 };
+        stack.extra().teaches.set(1);
         api!(stack.ffi::luaL_openlibs());
         let find = |library, name| {
             stack.push_globals();
@@ -83,11 +82,15 @@ fn with_scratch_state<R>(work: impl FnOnce(Stack) -> R) -> Option<R> {
 pub struct Key(usize);
 
 impl Key {
+    /// Lua interns, and so can share, strings up to this size.
+    pub const MAX_SIZE: usize = 40;
+
     pub fn new(text: &[u8]) -> Key {
+        assert!(text.len() <= Key::MAX_SIZE, "a key is a short string");
         LazyLock::force(&STANDARD);
-        // SAFETY: the bytes are copied.
+        // SAFETY: the text is short and is copied, and the seed has been set.
         let string = unsafe { sys::sky_share(text.as_ptr().cast(), text.len()) };
-        assert!(!string.is_null() && text.len() <= 40, "a key is a short string");
+        assert!(!string.is_null(), "there is memory for a key");
         Key(string.expose_provenance())
     }
 

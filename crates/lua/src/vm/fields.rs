@@ -1,21 +1,9 @@
 //! Reading and filling tables as Lua code would, metamethods and all, for codecs that work from a schema.
 
-use std::ffi::c_void;
-
-use mlua::ffi::{self, lua_State};
+use mlua::ffi;
 
 use super::stack::api;
-use super::{Key, Stack, Type};
-
-/// Lua interns, and so can share, strings up to this size.
-const MAX_SHORT_STRING: usize = 40;
-
-// In `vm/fields.c`.
-unsafe extern "C-unwind" {
-    fn sky_admitshared(state: *mut lua_State);
-    fn sky_setfield(state: *mut lua_State, name: *const c_void);
-    fn sky_setcounted(state: *mut lua_State) -> usize;
-}
+use super::{Key, Stack, Type, sys};
 
 /// A field's name that every VM can use without hashing or allocating it. It may be made at any time, and stays.
 pub struct Name {
@@ -26,7 +14,7 @@ pub struct Name {
 impl Name {
     /// Shares the text, if it is short enough.
     pub fn new(text: &'static str) -> Name {
-        Name { text, shared: (text.len() <= MAX_SHORT_STRING).then(|| Key::new(text.as_bytes())) }
+        Name { text, shared: (text.len() <= Key::MAX_SIZE).then(|| Key::new(text.as_bytes())) }
     }
 }
 
@@ -51,7 +39,7 @@ impl Fields {
     pub fn pop_into(self, name: &Name) {
         let Fields(stack) = self;
         if let Some(key) = name.shared {
-            return api!(stack.sky_setfield(key.raw()));
+            return api!(stack.sys::sky_setfield(key.raw()));
         }
         stack.push(name.text);
         stack.insert(-2);
@@ -63,7 +51,7 @@ impl Stack {
     /// Makes the names so far equal to any copies that this VM made before they were shared.
     #[inline]
     pub fn fields(self) -> Fields {
-        api!(self.sky_admitshared());
+        api!(self.sys::sky_admitshared());
         Fields(self)
     }
 
@@ -71,7 +59,7 @@ impl Stack {
     /// collide with that one. Lua hashes numbers predictably, so a peer could make filling a table take quadratic time.
     #[inline]
     pub fn pop_into_map(self) -> usize {
-        api!(self.sky_setcounted())
+        api!(self.sys::sky_setcounted())
     }
 
     /// As [`Stack::push_item`], but `__index` applies.

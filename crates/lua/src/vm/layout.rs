@@ -24,7 +24,8 @@ pub mod tag {
     pub const COLLECTABLE: u8 = 64;
 }
 
-/// `TValue`. Lua keeps other things in its padding, so a place is written only through [`Value::store`].
+/// `TValue`. Lua keeps other things in its padding, so a place is written only through [`Value::store`]. Lua never sets
+/// the bits of a nil or a boolean, so the tag is always tested first.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Value {
@@ -114,7 +115,7 @@ impl Value {
     #[inline(always)]
     pub fn bytes<'a>(self) -> Option<&'a [u8]> {
         let text = self.pointer::<Text>();
-        // SAFETY: the tag says that it is a string, and which of its sizes holds.
+        // SAFETY: the tag says that it is a string, and which of its sizes holds. The caller keeps the string alive.
         unsafe {
             let size = match self.tag {
                 tag::SHORT_STRING => (*text).short_size.into(),
@@ -195,7 +196,7 @@ impl RawTable {
         // SAFETY: the key is a string, its hash is cut to the number of nodes, and a chain stays among those.
         unsafe {
             let mut node = table.nodes.add(((*key.pointer::<Text>()).hash & ((1 << table.log_nodes) - 1)) as usize);
-            while (*node).key_bits != key.bits || (*node).key_tag != tag::SHORT_STRING {
+            while (*node).key_tag != tag::SHORT_STRING || (*node).key_bits != key.bits {
                 node = Some((*node).next).filter(|&next| next != 0).map(|next| node.offset(next as isize))?;
             }
             Some(Value { bits: (*node).bits, tag: (*node).tag }).filter(|value| value.kind() != ffi::LUA_TNIL)

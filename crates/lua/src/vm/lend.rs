@@ -49,7 +49,7 @@ impl Stack {
         fn run(stack: Stack) -> i32 {
             let work = stack.check_pointer(-1).cast::<&mut dyn FnMut() -> i32>();
             stack.pop(1);
-            // SAFETY: only `protect` calls this, with a closure that outlives the call.
+            // SAFETY: short of `debug.getinfo`, only `protect` can call this, with a closure that outlives the call.
             unsafe { (*work)() }
         }
         self.push(entry(run));

@@ -7,7 +7,7 @@ use std::ffi::CStr;
 use mlua::ffi;
 
 use super::stack::api;
-use super::{Function, Stack, Type, entry, sys};
+use super::{Function, Stack, entry, sys};
 
 /// A Rust value that lives in a userdata, and is dropped when that is collected.
 pub trait Object: Default + Send + 'static {
@@ -36,7 +36,7 @@ impl Stack {
             self.set_field(c"__gc", entry(finalize::<T>));
             self.set_field(c"__call", T::CALL);
         }
-        let block = api!(self.ffi::lua_newuserdatauv(size_of::<Labelled<T>>(), 0));
+        let block = api!(self.sys::sky_newobject(size_of::<Labelled<T>>()));
         let object = Labelled { kind: TypeId::of::<T>(), slot: RefCell::new(Some(T::default())) };
         // SAFETY: the block is new, and of the right size and alignment.
         unsafe { block.cast::<Labelled<T>>().write(object) };
@@ -56,13 +56,11 @@ impl Stack {
 }
 
 fn slot<'a, T: Object>(stack: Stack, index: i32) -> &'a Slot<T> {
-    if stack.type_of(index) == Type::Userdata && api!(stack.ffi::lua_rawlen(index)) == size_of::<Labelled<T>>() {
-        let object = api!(stack.ffi::lua_touserdata(index)).cast::<Labelled<T>>();
-        // SAFETY: the block is large enough for the label, and only `push_object` writes this one.
-        unsafe {
-            if (*object).kind == TypeId::of::<T>() {
-                return &(*object).slot;
-            }
+    let object = api!(stack.sys::sky_toobject(index));
+    // SAFETY: only `push_object` makes such a userdata, and it starts each with the type of the rest.
+    unsafe {
+        if object.cast::<TypeId>().as_ref() == Some(&TypeId::of::<T>()) {
+            return &(*object.cast::<Labelled<T>>()).slot;
         }
     }
     api!(stack.sys::luaL_typeerror(index, T::NAME.as_ptr()))

@@ -101,7 +101,7 @@ impl Stack {
         }
     }
 
-    /// Drops `count` values.
+    /// Drops `count` values. On another thread they must be its results: the frames of a failed one need closing.
     #[inline]
     pub fn pop(self, count: i32) {
         debug_assert!((0..=self.top()).contains(&count), "there are not {count} values");

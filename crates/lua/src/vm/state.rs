@@ -1,10 +1,11 @@
 //! A service's Lua state, from creation to close.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::c_void;
 use std::ptr;
 
 use mlua::ffi;
 
+use super::callbacks::log_warning;
 use super::stack::api;
 use super::{Stack, heap, sys};
 use crate::host::Host;
@@ -30,7 +31,8 @@ impl Vm {
             let state = ffi::lua_newstate(heap::allocate, heap.cast_mut().cast());
             let main = Stack::from_raw(ptr::NonNull::new(state)?.as_ptr());
             let host = Box::into_raw(Box::new(host));
-            ((*main.extra()).host, (*main.extra()).interrupt) = (host.cast(), interrupt);
+            main.extra().host.set(host.cast());
+            main.extra().interrupt.set(interrupt);
             ffi::lua_setwarnf(state, Some(log_warning), host.cast());
             sys::sky_beginloading(state, FIRST_COLLECTION);
             Some(Vm { main, host })
@@ -50,12 +52,6 @@ impl Drop for Vm {
             drop(Box::from_raw(self.host));
         }
     }
-}
-
-unsafe extern "C-unwind" fn log_warning(host: *mut c_void, piece: *const c_char, continued: c_int) {
-    // SAFETY: this is the host that `Vm::new` gave, and a C string.
-    let (host, piece) = unsafe { (&*host.cast::<Host>(), CStr::from_ptr(piece)) };
-    host.warn(piece.to_bytes(), continued != 0);
 }
 
 impl Stack {

@@ -1,19 +1,21 @@
 //! The declarations of what `vm/*.c` adds to Lua. Their comments are there.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use mlua::ffi::{lua_CFunction, lua_Debug, lua_State};
 
 use super::layout::Value;
 
+/// In cells, since Lua writes to it too.
 #[repr(C)]
 pub struct SkyThread {
-    pub host: *const c_void,
-    pub interrupt: *const c_int,
-    pub elapsed: i64,
-    pub task: c_uint,
-    pub timed: u16,
-    pub teaches: u16,
+    pub host: Cell<*const c_void>,
+    pub interrupt: Cell<*const c_int>,
+    pub elapsed: Cell<i64>,
+    pub task: Cell<c_uint>,
+    pub timed: Cell<u16>,
+    pub teaches: Cell<u16>,
 }
 
 unsafe extern "C-unwind" {
@@ -51,9 +53,16 @@ unsafe extern "C-unwind" {
     pub fn sky_resumee(state: *mut lua_State) -> *mut lua_State;
 
     pub fn sky_value(state: *mut lua_State, index: c_int) -> *const Value;
+    pub fn sky_newobject(state: *mut lua_State, size: usize) -> *mut c_void;
+    pub fn sky_toobject(state: *mut lua_State, index: c_int) -> *mut c_void;
     pub fn sky_plainlength(table: *mut c_void, name: *const c_void) -> isize;
     pub fn sky_setpairs(state: *mut lua_State, count: c_int);
     pub fn sky_getfield(state: *mut lua_State, index: c_int, name: *const c_void) -> c_int;
+
+    pub fn sky_admitshared(state: *mut lua_State);
+    pub fn sky_setfield(state: *mut lua_State, name: *const c_void);
+    pub fn sky_setcounted(state: *mut lua_State) -> usize;
+
     pub fn sky_beginloading(state: *mut lua_State, bytes: usize);
     pub fn sky_finishloading(state: *mut lua_State);
 }

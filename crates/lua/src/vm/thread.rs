@@ -34,21 +34,20 @@ pub fn continuation<F: Fn(Stack) -> i32 + Copy>(_: F) -> Continuation {
 
 impl Stack {
     #[inline]
-    pub(super) fn extra(self) -> *mut SkyThread {
-        self.raw().cast::<usize>().wrapping_sub(1).cast::<SkyThread>().wrapping_sub(1)
+    pub(super) fn extra<'a>(self) -> &'a SkyThread {
+        // SAFETY: every thread has this record before the one word of its extra space, and the thread is live.
+        unsafe { &*self.raw().cast::<usize>().sub(1).cast::<SkyThread>().sub(1) }
     }
 
     /// The number of the task that may block through this thread, or 0.
     #[inline]
     pub(crate) fn task_number(self) -> u32 {
-        // SAFETY: every thread has this record before it.
-        unsafe { (*self.extra()).task }
+        self.extra().task.get()
     }
 
     #[inline]
     pub(crate) fn set_task_number(self, number: u32) {
-        // SAFETY: as above.
-        unsafe { (*self.extra()).task = number }
+        self.extra().task.set(number);
     }
 
     /// Pushes a new thread.
@@ -134,12 +133,9 @@ impl Stack {
 
     /// Starts to add up the time for which this thread runs. Fails if that has been started.
     pub(crate) fn start_timing(self) -> bool {
-        let elapsed = if self.is_active() { -sys::sky_clock() } else { 0 };
-        // SAFETY: every thread has this record, and no Lua call is made while it is borrowed.
-        let extra = unsafe { &mut *self.extra() };
-        let fresh = std::mem::replace(&mut extra.timed, 1) == 0;
+        let fresh = self.extra().timed.replace(1) == 0;
         if fresh {
-            extra.elapsed = elapsed;
+            self.extra().elapsed.set(if self.is_active() { -sys::sky_clock() } else { 0 });
         }
         fresh
     }
@@ -147,8 +143,7 @@ impl Stack {
     /// The seconds since [`Stack::start_timing`], if that was called.
     #[inline]
     pub(crate) fn stop_timing(self) -> Option<f64> {
-        // SAFETY: as above.
-        let (timed, elapsed) = unsafe { (std::mem::take(&mut (*self.extra()).timed), (*self.extra()).elapsed) };
+        let (timed, elapsed) = (self.extra().timed.take(), self.extra().elapsed.get());
         (timed != 0).then(|| (elapsed + if self.is_active() { sys::sky_clock() } else { 0 }) as f64 / 1e9)
     }
 }
