@@ -1,4 +1,4 @@
-.PHONY: run test drill lint dist dist-check fuzz native login endless mmo mmo-cluster arena
+.PHONY: run test drill valgrind lint dist dist-check fuzz native login endless mmo mmo-cluster arena
 .PHONY: bench bench-players bench-failover bench-netcode bench-rooms
 
 # The text game of config.lua.
@@ -11,6 +11,10 @@ test:
 # make drill [SEED=number] [ROUNDS=5] [STORE=mysql]; needs etcd, mariadbd and redis-server.
 drill:
 	cargo test --test drill -- --ignored --nocapture long_form
+
+# make valgrind [CASES=shared/]; needs valgrind.
+valgrind:
+	VALGRIND=true cargo test --test cases -- $(CASES)
 
 # Needs luacheck and lua-language-server.
 lint:

@@ -5,6 +5,7 @@ mod support;
 use std::fmt::Write;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{env, fs};
@@ -13,7 +14,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use regex::Regex;
 
 use support::servers::{Engine, Server};
-use support::{Folder, ROOT};
+use support::{BINARY, Folder, Process, ROOT};
 
 /// Each starts when a case first needs it, and all cases share it.
 static DATABASES: [(&str, Engine, Mutex<Option<Server>>); 4] = [
@@ -23,10 +24,30 @@ static DATABASES: [(&str, Engine, Mutex<Option<Server>>); 4] = [
     ("mongo", Engine::Mongo, Mutex::new(None)),
 ];
 
+/// What `make valgrind` runs: the Lua host, packing, the C ABI, shared code and tables, and reloads.
+const MEMCHECK_AREAS: [&str; 9] = [
+    "cases/calls/",
+    "cases/code/",
+    "cases/encoding/",
+    "cases/native/",
+    "cases/reload/",
+    "cases/shared/",
+    "conformance/core/",
+    "conformance/data/",
+    "conformance/faults/",
+];
+const MEMCHECK_OPTIONS: [&str; 3] = ["--quiet", "--fair-sched=yes", "--error-exitcode=99"];
+/// Time limits are this many times longer under memcheck.
+const MEMCHECK_SLOWDOWN: u64 = 50;
+
+fn under_memcheck() -> bool {
+    env::var("VALGRIND").as_deref() == Ok("true")
+}
+
 fn main() {
     let areas =
         ["conformance", "cases"].into_iter().flat_map(|suite| entries(&Path::new(ROOT).join("tests").join(suite)));
-    let cases = areas.flat_map(|area| entries(&area)).filter_map(Case::read);
+    let cases = areas.flat_map(|area| entries(&area)).filter_map(Case::read).filter(Case::is_wanted);
     let trials = cases.map(|case| Trial::ignorable_test(case.name(), move || case.run())).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     for (.., server) in &DATABASES {
@@ -61,6 +82,18 @@ impl Case {
         self.text.lines().filter_map(move |line| line.strip_prefix("-- ")?.strip_prefix(key)?.strip_prefix(": "))
     }
 
+    fn is_planted(&self) -> bool {
+        self.headers("planted").next().is_some()
+    }
+
+    fn is_wanted(&self) -> bool {
+        if under_memcheck() {
+            MEMCHECK_AREAS.iter().any(|area| self.name().starts_with(area))
+        } else {
+            !self.is_planted()
+        }
+    }
+
     fn run(&self) -> Result<Completion, Failed> {
         let mut settings = String::new();
         for need in self.headers("needs") {
@@ -82,16 +115,24 @@ impl Case {
 
     fn run_with(&self, settings: &str) -> Result<(), String> {
         let scratch = Folder::new();
-        let config = self.config(scratch.path()) + settings;
+        let slowdown = if under_memcheck() { MEMCHECK_SLOWDOWN } else { 1 };
+        let config = format!("slowdown = {slowdown}\n{}{settings}", self.config(scratch.path()));
         let scratch = scratch.with("config.lua", config);
-        let seconds = self.headers("timeout").next().map_or(15, |seconds| seconds.parse().unwrap());
-        let mut node = scratch.start();
+        let seconds = slowdown * self.headers("timeout").next().map_or(15, |seconds| seconds.parse::<u64>().unwrap());
+        let mut node = match under_memcheck() {
+            true => {
+                Process::spawn(Command::new("valgrind").args(MEMCHECK_OPTIONS).arg(BINARY).current_dir(scratch.path()))
+            }
+            false => scratch.start(),
+        };
         let ended = node.wait_at_most(Duration::from_secs(seconds));
         let output = node.output();
         let matches = |pattern: &&str| Regex::new(pattern).unwrap().is_match(&output);
         let problem = match ended {
             None => format!("no exit in {seconds} s"),
-            Some(ended) if !ended.status.success() => format!("it ended with {}", ended.status),
+            Some(ended) if ended.status.code() != Some(if self.is_planted() { 99 } else { 0 }) => {
+                format!("it ended with {}", ended.status)
+            }
             _ if !output.contains("CASE PASSED") => "it did not pass".to_owned(),
             _ if output.contains("internal error in Skyloom") => "the host panicked".to_owned(),
             _ => match (self.headers("log").find(|pattern| !matches(pattern)), self.headers("nolog").find(matches)) {

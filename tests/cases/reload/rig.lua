@@ -33,7 +33,7 @@ function rig.try(ticks, ...)
 end
 
 function rig.reload(...)
-  local ok, report = rig.try(3000, ...)
+  local ok, report = rig.try(3000 * check.slowdown, ...)
   if not ok then error(report, 2) end
   return report
 end
@@ -44,7 +44,7 @@ end
 
 -- The reload must fail with `text`.
 function rig.refuses(text, ...)
-  local ok, report = rig.try(3000, ...)
+  local ok, report = rig.try(3000 * check.slowdown, ...)
   if ok then error("it was not refused: " .. report, 2) end
   rig.has(report, "nothing has changed")
   rig.has(report, text)
