@@ -78,6 +78,5 @@ fn sockets_in(folder: &Path) -> impl Iterator<Item = (u32, PathBuf)> + use<> {
 }
 
 fn user() -> u32 {
-    // SAFETY: it takes nothing and cannot fail.
-    unsafe { libc::geteuid() }
+    rustix::process::geteuid().as_raw()
 }

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::process::Command;
-use std::ptr;
+
+use rustix::fs::{OFlags, fcntl_getfl};
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::support::browser::{Browser, Site};
 use crate::support::{Folder, PATIENCE, Process, is_installed, skip};
@@ -44,18 +45,15 @@ fn each_line_of_standard_input_launches_a_service() {
 
 #[test]
 fn the_console_leaves_a_terminals_output_blocking() {
-    let (mut master, mut slave) = (0, 0);
-    // SAFETY: `openpty` writes two new descriptors, which nothing else owns.
-    let (mut keyboard, terminal) = unsafe {
-        assert_eq!(libc::openpty(&mut master, &mut slave, ptr::null_mut(), ptr::null_mut(), ptr::null_mut()), 0);
-        (File::from_raw_fd(master), File::from_raw_fd(slave))
-    };
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let mut keyboard = File::from(openpt(flags).unwrap());
+    unlockpt(&keyboard).unwrap();
+    let terminal = ioctl_tiocgptpeer(&keyboard, flags).unwrap();
     let game = game("", "console");
     let node = Process::spawn_with_input(&mut game.command(), terminal.try_clone().unwrap());
     keyboard.write_all(b"greeter typed\n").unwrap();
     node.await_output("hello typed");
-    // SAFETY: `fcntl` only reads the descriptor's flags.
-    assert_eq!(unsafe { libc::fcntl(terminal.as_raw_fd(), libc::F_GETFL) } & libc::O_NONBLOCK, 0);
+    assert!(!fcntl_getfl(&terminal).unwrap().contains(OFlags::NONBLOCK));
 }
 
 struct DebugConsole {

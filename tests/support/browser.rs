@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::{self, JoinHandle};
 
 use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{Folder, PATIENCE, Process, eventually, is_installed, skip};
 
@@ -46,8 +47,7 @@ impl Browser {
         }
         let (profile, mut command) = (Folder::new(), Command::new(PROGRAM));
         command.args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
-        // SAFETY: `geteuid` touches no memory.
-        if unsafe { libc::geteuid() } == 0 {
+        if rustix::process::geteuid().is_root() {
             command.arg("--no-sandbox");
         }
         // Whatever else it writes goes away with the profile too.
@@ -75,8 +75,8 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        // SAFETY: `kill` touches no memory. The leader has not been waited for, so the group is still the browser's.
-        unsafe { libc::kill(-(self.process.child.id() as i32), libc::SIGKILL) };
+        // The leader has not been waited for, so the group is still the browser's.
+        _ = kill_process_group(Pid::from_child(&self.process.child), Signal::KILL);
     }
 }
 

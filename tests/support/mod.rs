@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::{NamedTempFile, TempDir};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skyloom");
@@ -135,8 +136,7 @@ impl Ended {
 }
 
 pub fn send_signal(pid: i32, signal: i32) {
-    // SAFETY: `kill` touches no memory.
-    assert_eq!(unsafe { libc::kill(pid, signal) }, 0);
+    kill_process(Pid::from_raw(pid).unwrap(), Signal::from_named_raw(signal).unwrap()).unwrap();
 }
 
 pub fn eventually<T>(patience: Duration, mut look: impl FnMut() -> Option<T>) -> Option<T> {

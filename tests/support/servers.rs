@@ -174,8 +174,7 @@ fn sql_command(engine: Engine, program: &Path, data: &Folder) -> Command {
     let mut command = Command::new(program);
     command.args(SQL_OPTIONS).args(if engine == Engine::MySql { &MYSQL_OPTIONS[..] } else { &MARIADB_OPTIONS });
     command.arg(format!("--datadir={}/db", data.path().display()));
-    // SAFETY: `geteuid` touches no memory.
-    if unsafe { libc::geteuid() } == 0 {
+    if rustix::process::geteuid().is_root() {
         command.arg("--user=root");
     }
     command
