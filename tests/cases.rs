@@ -36,7 +36,15 @@ const MEMCHECK_AREAS: [&str; 9] = [
     "conformance/data/",
     "conformance/faults/",
 ];
-const MEMCHECK_OPTIONS: [&str; 3] = ["--quiet", "--fair-sched=yes", "--error-exitcode=99"];
+const MEMCHECK_OPTIONS: [&str; 5] = [
+    "--quiet",
+    "--error-exitcode=99",
+    // Or a thread that spins would keep the others from running.
+    "--fair-sched=yes",
+    // Suppressions name real symbols.
+    "--read-inline-info=no",
+    concat!("--suppressions=", env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/memcheck.supp"),
+];
 /// Time limits are this many times longer under memcheck.
 const MEMCHECK_SLOWDOWN: u64 = 50;
 
