@@ -1,4 +1,4 @@
-.PHONY: run test drill limits lint dist dist-check fuzz native login endless mmo mmo-cluster arena
+.PHONY: run test drill soak limits valgrind lint dist dist-check fuzz native login endless mmo mmo-cluster arena
 .PHONY: bench bench-players bench-failover bench-netcode bench-rooms
 
 # The text game of config.lua.
@@ -12,11 +12,20 @@ test:
 drill:
 	cargo test --test drill -- --ignored --nocapture long_form
 
+# make soak [MINUTES=30] [SEED=number] [NODE=path/to/skyloom]; needs Linux.
+soak:
+	$(if $(NODE),,cargo build --release)
+	SKYLOOM="$(or $(NODE),$(CARGO_TARGET_DIR)/release/skyloom)" cargo test --test soak -- --ignored --nocapture long_form
+
 # make limits [NODE=path/to/skyloom]; needs python3, prlimit, the tests' servers, and 5 GB of memory.
 limits:
 	$(if $(NODE),,cargo build --release)
 	tests/limits/run --node $(or $(NODE),target/release/skyloom)
 	bench/proportion --node $(or $(NODE),target/release/skyloom)
+
+# make valgrind [CASES=shared/]; needs valgrind.
+valgrind:
+	VALGRIND=true cargo test --test cases -- $(CASES)
 
 # Needs luacheck and lua-language-server.
 lint:

@@ -34,8 +34,8 @@ fn a_config_may_not_fill_the_memory() {
 fn check_leaves_out_deep_folders() {
     let path = |levels: usize| format!("lualib/{}broken.lua", "d/".repeat(levels - 1));
     let game = game("lua_path = 'lualib/?.lua'", "").with(&path(33), "if");
-    game.run_with(&["check"]).expect(0, &[]);
-    game.with(&path(32), "if").run_with(&["check"]).expect(1, &[&path(32)]);
+    game.run_with(&["check"]).expect(0, &["0 warnings"]);
+    game.with(&path(32), "if").run_with(&["check"]).expect(0, &[&path(32), "1 warning"]);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn check_reports_a_file_that_is_too_large() {
     let greedy = [&head.concat()[..], b"\x01\x80\x80\x80\0\x01\x02\x04\0\0\0\x80"].concat();
     let game = game("lua_path = 'lualib/?.lua'", "").with("lualib/greedy.lua", greedy);
     File::create(game.path().join("lualib/huge.lua")).unwrap().set_len((256 << 20) + 1).unwrap();
-    game.run_with(&["check"]).expect(1, &["is over 256 MiB, too large to check", "needs over 2 GiB to compile"]);
+    game.run_with(&["check"]).expect(0, &["is over 256 MiB, too large to check", "needs over 2 GiB to compile"]);
 }
 
 #[test]
@@ -76,26 +76,23 @@ fn a_log_that_is_far_behind_drops_lines_and_counts_them() {
             break;
         }
     }
-    assert!((255..=258).contains(&written) && written + dropped == 300, "{written} written, {dropped} dropped");
+    // The node's own lines about its start may be among the dropped.
+    assert!((255..=258).contains(&written) && (300..310).contains(&(written + dropped)), "{written} and {dropped}");
 }
 
 #[test]
-fn a_reload_takes_4096_modules_and_lists_20_failures() {
-    let names: Vec<_> = (0..4097).map(|number| format!("m{number}")).collect();
-    let game = game("lua_path = '?.lua'", "for number = 0, 24 do require('m' .. number) end");
-    let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "return {}"));
+fn a_reload_takes_4096_modules_and_600_seconds() {
+    let game = game("", "");
     let (_node, id) = start(&game);
-    let game = names[..25].iter().fold(game, |game, name| game.with(&format!("{name}.lua"), "if"));
-    let reload = |count| Process::spawn(game.command().args(["reload", "--node", &id]).args(&names[..count])).wait();
-    reload(4097).expect(1, &["a reload takes at most 4096 modules"]);
-    reload(25).expect(1, &["and 5 more"]);
-    game.run_with(&["reload", "--node", &id, "--timeout", "601", "m0"]).expect(1, &["1..=600"]);
+    let names = (0..4097).map(|number| format!("m{number}"));
+    let crowded = Process::spawn(game.command().args(["reload", "--node", &id]).args(names)).wait();
+    crowded.expect(1, &["a reload takes at most 4096 modules"]);
+    game.run_with(&["reload", "--node", &id, "--timeout-ms", "600001", "main"]).expect(1, &["100..=600000"]);
 }
 
 #[test]
 fn top_cuts_a_long_label() {
-    let game = game("", "skynet.newservice('idle', ('x'):rep(300))");
-    let game = game.with("service/idle.lua", "require 'skynet'.start(function() end)");
+    let game = game("", "skynet.register('.' .. ('x'):rep(300))");
     let (_node, id) = start(&game);
     let table = game.run_with(&["top", "--node", &id]);
     table.expect(0, &[&"x".repeat(180)]);
@@ -105,7 +102,8 @@ fn top_cuts_a_long_label() {
 #[test]
 #[ignore = "waits for 30 s"]
 fn a_tool_that_does_not_read_its_reply_is_cut_off() {
-    let game = game("control_socket = 'control'", "for _ = 1, 5000 do skynet.newservice('idle', ('x'):rep(200)) end");
+    let launch = "for number = 1, 3000 do skynet.name('.' .. number .. ('x'):rep(200), skynet.newservice 'idle') end";
+    let game = game("control_socket = 'control'", launch);
     let game = game.with("service/idle.lua", "require 'skynet'.start(function() end)");
     let (_node, id) = start(&game);
     let is_served = || {
@@ -130,6 +128,7 @@ fn tests_have_limits_on_time_and_on_their_reports() {
         game("", "").with("test/a_test.lua", source).run_with(&["test", "--timeout-ms=25000"])
     };
     run("test.advance(3650 * 86400 * 1000 + 1)").expect(1, &["315360000000"]);
+    run("for _ = 1, 11 do test.advance(3650 * 86400 * 1000) end").expect(1, &["virtual time ends after 100 years"]);
     run("for _ = 1, 8 do skynet.fork(error, 'alas') end skynet.sleep(1)").expect(1, &["and 3 more uncaught errors"]);
     let wordy = run("error(('word\\n'):rep(100000))");
     wordy.expect(1, &["FAIL"]);
@@ -163,7 +162,8 @@ fn a_profile_keeps_the_end_of_a_long_path_and_reads_no_large_source() {
 fn a_tool_refuses_a_reply_of_over_1_gib() {
     let folder = Folder::new();
     let listener = UnixListener::bind(folder.path().join("control")).unwrap();
-    let tool = Process::spawn(folder.command().args(["reload", "--node", "./control", "--timeout", "600", "main"]));
+    let tool =
+        Process::spawn(folder.command().args(["reload", "--node", "./control", "--timeout-ms", "600000", "main"]));
     let (mut stream, piece) = (listener.accept().unwrap().0, vec![b' '; 1 << 20]);
     let sent = (0..1100).take_while(|_| stream.write_all(&piece).is_ok()).count();
     tool.wait().expect(1, &["over 1024 MiB"]);
@@ -175,8 +175,9 @@ fn a_tool_refuses_a_reply_of_over_1_gib() {
 fn a_scrape_that_is_not_read_is_cut_off() {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let launch = "for number = 1, 256 do skynet.newservice(('x'):rep(90) .. number) end";
-    let game = game(&format!("metrics = '{address}' luaservice = 'service/?.lua;idle.lua'"), launch);
-    let game = game.with("idle.lua", "require 'skynet'.start(function() end)");
+    let game = (1..=256).fold(game(&format!("metrics = '{address}'"), launch), |game, number| {
+        game.with(&format!("service/{}{number}.lua", "x".repeat(90)), "require 'skynet'.start(function() end)")
+    });
     let _node = start(&game);
     let scrape = |pause| {
         let mut socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
@@ -187,8 +188,9 @@ fn a_scrape_that_is_not_read_is_cut_off() {
         thread::sleep(Duration::from_secs(pause));
         let mut page = String::new();
         socket.read_to_string(&mut page).unwrap();
-        assert!(page.starts_with("HTTP/1.1 200"), "{page}");
-        page.ends_with("# EOF\n")
+        let (head, body) = page.split_once("\r\n\r\n").unwrap();
+        assert!(head.starts_with("HTTP/1.1 200"), "{head}");
+        head.contains(&format!("Content-Length: {}\r\n", body.len()))
     };
     assert_eq!([scrape(0), scrape(10)], [true, false]);
 }
