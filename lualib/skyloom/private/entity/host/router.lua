@@ -194,11 +194,12 @@ end
 ---Blocks if its handler does.
 ---@param request skyloom.Request from a caller on this node
 function router.call(request)
-  local resident = request.method ~= "@awaited" and find_free(request.key) or nil
-  local sort = resident and resident.definition.sorts[request.method]
+  if request.method == "@awaited" then return router.route(request) end
+  local resident = find_free(request.key)
+  if not resident then return router.route(request) end
+  request.sort = resident.definition.sorts[request.method]
   -- An event's caller is answered before it runs.
-  if not resident or sort == "event" then return router.route(request) end
-  request.sort = sort
+  if request.sort == "event" then return router.route(request) end
   requests.watch(request)
   residents.work(resident, request)
 end
