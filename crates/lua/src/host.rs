@@ -199,7 +199,7 @@ pub fn shortened(reason: &[u8]) -> &[u8] {
 }
 
 impl Host {
-    #[inline]
+    #[inline(always)]
     fn receive(&self, main: Stack, message: Message) {
         let incoming = Incoming::of(&message);
         match self.receiver.get() {

@@ -1,6 +1,7 @@
 //! The native functions that Lua code calls. `types/` documents each for Lua's users.
 
 mod calls;
+mod codecache;
 mod core;
 mod coroutines;
 mod figures;
@@ -10,7 +11,7 @@ mod memory;
 pub mod protocol;
 mod reloading;
 mod replies;
-mod tools;
+mod timing;
 mod tracing;
 
 use crate::runtime::Library;
@@ -87,7 +88,7 @@ static HOST: Library = Library {
         (c"relay", entry(coroutines::relay)),
         (c"trace_tag", entry(tracing::tag)),
         (c"force_tracing", entry(tracing::force)),
-        (c"release_shared", entry(tools::release_shared)),
+        (c"release_shared", entry(codecache::release_shared)),
         (c"figure", entry(figures::share)),
         (c"reloading", entry(reloading::open)),
         (c"heap_bytes", entry(memory::heap_bytes)),
@@ -110,18 +111,18 @@ static FROZEN: Library = Library {
 static CODECACHE: Library = Library {
     name: c"skynet.codecache",
     functions: &[
-        (c"clear", entry(tools::clear_cache)),
-        (c"mode", entry(tools::cache_mode)),
-        (c"loadfile", entry(tools::load_file)),
+        (c"clear", entry(codecache::clear_cache)),
+        (c"mode", entry(codecache::cache_mode)),
+        (c"loadfile", entry(codecache::load_file)),
     ],
 };
 
 static PROFILE: Library = Library {
     name: c"skynet.profile",
     functions: &[
-        (c"start", entry(tools::start_timing)),
-        (c"stop", entry(tools::stop_timing)),
-        (c"resume", entry(tools::resume)),
-        (c"wrap", entry(tools::wrap)),
+        (c"start", entry(timing::start)),
+        (c"stop", entry(timing::stop)),
+        (c"resume", entry(timing::resume)),
+        (c"wrap", entry(timing::wrap)),
     ],
 };

@@ -88,7 +88,7 @@ pub fn pack_with_top(stack: Stack, first: i32) -> Body {
 }
 
 /// Pushes what the protocol table at `index` makes of a message, and gives the number of values.
-#[inline]
+#[inline(always)]
 pub fn unpack(stack: Stack, index: i32, buffer: (*mut c_void, usize)) -> i32 {
     if stack.push_keyed(index, stack.host().runtime.keys.unpack) == Type::Nil {
         stack.raise(format_args!("the protocol has no unpack function"));

@@ -86,22 +86,32 @@ impl Host {
     }
 
     /// Handles one message to the end. `driver` is the thread that is running, which is not a task.
-    #[inline]
+    #[inline(always)]
     pub fn dispatch(&self, driver: Stack, incoming: Incoming) {
+        if let Some(task) = self.task_for(driver, incoming) {
+            self.run(driver, task, Outcome::Message(incoming));
+        }
+        if self.books(|books| !books.woken.is_empty() || !books.forked.is_empty()) {
+            self.run_ready(driver);
+        }
+    }
+
+    /// The task that a message resumes or starts, if any.
+    #[inline(always)]
+    fn task_for(&self, driver: Stack, incoming: Incoming) -> Option<TaskId> {
         match incoming.kind {
             Kind::ERROR if incoming.session == 0 => self.forget_service(incoming.source),
             Kind::RESPONSE | Kind::ERROR => match self.books(|books| books.sessions.remove(&incoming.session)) {
-                Some(Some(task)) => self.run(driver, task, Outcome::Message(incoming)),
-                None if incoming.kind == Kind::RESPONSE => self.serve(driver, incoming),
-                _ => {}
+                Some(task) => return task,
+                None if incoming.kind == Kind::RESPONSE => return self.task_to_serve(driver, incoming),
+                None => {}
             },
             Kind::TRACE => self.announce_tag(driver, incoming),
-            _ => self.serve(driver, incoming),
+            _ => return self.task_to_serve(driver, incoming),
         }
-        self.run_ready(driver);
+        None
     }
 
-    #[inline]
     fn run_ready(&self, driver: Stack) {
         loop {
             if let Some(token) = self.books(|books| books.woken.pop_front()) {
@@ -119,7 +129,8 @@ impl Host {
     }
 
     /// Starts or resumes a task, and deals with however it comes back.
-    #[inline]
+    // After a yield, which is a `longjmp`, the processor mispredicts the return from every frame that is left.
+    #[inline(always)]
     fn run(&self, driver: Stack, id: TaskId, outcome: Outcome) {
         let (thread, before) = self.books(|books| {
             let task = &mut books[id];

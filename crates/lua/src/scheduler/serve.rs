@@ -13,11 +13,12 @@ use crate::vm::{Stack, Type, entry};
 const MAX_ANNOUNCED_TAGS: usize = 1024;
 
 impl Host {
-    #[inline]
-    pub(super) fn serve(&self, driver: Stack, incoming: Incoming) {
+    #[inline(always)]
+    pub(super) fn task_to_serve(&self, driver: Stack, incoming: Incoming) -> Option<TaskId> {
         let Some((id, thread)) = self.idle_task(driver) else {
             self.service.log(format!("not enough memory for a message from {}", incoming.source));
-            return self.fail_request(incoming.request(), b"not enough memory");
+            self.fail_request(incoming.request(), b"not enough memory");
+            return None;
         };
         let may_trace = self.books(|books| {
             books.arrivals += 1;
@@ -30,7 +31,7 @@ impl Host {
             self.continue_trace(id, incoming);
         }
         thread.push(entry(handle_request));
-        self.run(driver, id, Outcome::Message(incoming));
+        Some(id)
     }
 
     pub(super) fn announce_tag(&self, driver: Stack, incoming: Incoming) {
@@ -58,9 +59,10 @@ impl Host {
     }
 
     /// The running task's tag.
-    #[inline]
+    #[inline(always)]
     pub fn trace_tag(&self) -> Option<Box<[u8]>> {
-        self.scheduler.running.get().and_then(|task| self.books(|books| books[task].trace_tag.clone()))
+        let task = self.scheduler.running.get()?;
+        self.books(|books| books[task].trace_tag.as_deref().map(Box::from))
     }
 
     pub fn new_trace_tag(&self) -> Box<[u8]> {

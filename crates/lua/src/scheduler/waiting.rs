@@ -141,20 +141,24 @@ impl Host {
     }
 
     /// Undoes what a task that leaves `state` had set up. If it leaves `early`, its message will be dropped.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stop_waiting(&self, stack: Stack, state: State, early: bool) {
         if let (true, Some(session)) = (early, state.session()) {
             self.books(|books| books.sessions.get_mut(&session).map(Option::take));
         }
         if let State::Waiting { token: Some(token), .. } = state {
-            // The key is there, so clearing it allocates nothing.
-            stack.push_anchored(self.scheduler.tokens.get());
-            stack.push_anchored(token);
-            stack.push_nil();
-            stack.pop_into_pair(-3);
-            stack.pop(1);
-            stack.release(token);
+            self.release_token(stack, token);
         }
+    }
+
+    fn release_token(&self, stack: Stack, token: Anchor) {
+        // The key is there, so clearing it allocates nothing.
+        stack.push_anchored(self.scheduler.tokens.get());
+        stack.push_anchored(token);
+        stack.push_nil();
+        stack.pop_into_pair(-3);
+        stack.pop(1);
+        stack.release(token);
     }
 
     /// Treats a service as dead: the calls that wait on it fail, and the replies deferred for it are dropped.

@@ -1,4 +1,4 @@
-//! `skynet.codecache` and `skynet.profile`.
+//! `skynet.codecache`.
 
 use crate::files::Mode;
 use crate::vm::{STANDARD, Stack};
@@ -27,30 +27,7 @@ pub fn cache_mode(stack: Stack) -> i32 {
     0
 }
 
-pub fn start_timing(stack: Stack) -> i32 {
-    if !stack.optional(1, Stack::check_thread).unwrap_or(stack).start_timing() {
-        stack.raise(format_args!("this coroutine is being profiled already"));
-    }
-    0
-}
-
-pub fn stop_timing(stack: Stack) -> i32 {
-    let seconds = stack.optional(1, Stack::check_thread).unwrap_or(stack).stop_timing();
-    stack.push(
-        seconds.unwrap_or_else(|| stack.raise(format_args!("profile.start has not been called for this coroutine"))),
-    )
-}
-
-// The standard functions already use the cache and keep the time, so these only give them their other names.
-
+/// The standard function already uses the cache.
 pub fn load_file(stack: Stack) -> i32 {
     STANDARD.load_file.run(stack)
-}
-
-pub fn resume(stack: Stack) -> i32 {
-    STANDARD.resume.run(stack)
-}
-
-pub fn wrap(stack: Stack) -> i32 {
-    STANDARD.wrap.run(stack)
 }
