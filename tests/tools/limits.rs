@@ -177,7 +177,8 @@ fn a_scrape_that_is_not_read_is_cut_off() {
     let game = (1..=256).fold(game(&format!("metrics = '{address}'"), launch), |game, number| {
         game.with(&format!("service/{}{number}.lua", "x".repeat(90)), "require 'skynet'.start(function() end)")
     });
-    let _node = start(&game);
+    let (node, _) = start(&game);
+    node.await_output("metrics are at");
     let scrape = |pause| {
         let mut socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
         // Otherwise the system's buffers would take the whole page.

@@ -6,6 +6,7 @@ mod support;
 
 mod control;
 mod limits;
+mod links;
 mod metrics;
 mod new;
 mod packaging;
