@@ -87,7 +87,7 @@ fn a_reload_takes_4096_modules_and_600_seconds() {
     let names = (0..4097).map(|number| format!("m{number}"));
     let crowded = Process::spawn(game.command().args(["reload", "--node", &id]).args(names)).wait();
     crowded.expect(1, &["a reload takes at most 4096 modules"]);
-    game.run_with(&["reload", "--node", &id, "--timeout", "601", "main"]).expect(1, &["1..=600"]);
+    game.run_with(&["reload", "--node", &id, "--timeout-ms", "600001", "main"]).expect(1, &["100..=600000"]);
 }
 
 #[test]
@@ -162,7 +162,8 @@ fn a_profile_keeps_the_end_of_a_long_path_and_reads_no_large_source() {
 fn a_tool_refuses_a_reply_of_over_1_gib() {
     let folder = Folder::new();
     let listener = UnixListener::bind(folder.path().join("control")).unwrap();
-    let tool = Process::spawn(folder.command().args(["reload", "--node", "./control", "--timeout", "600", "main"]));
+    let tool =
+        Process::spawn(folder.command().args(["reload", "--node", "./control", "--timeout-ms", "600000", "main"]));
     let (mut stream, piece) = (listener.accept().unwrap().0, vec![b' '; 1 << 20]);
     let sent = (0..1100).take_while(|_| stream.write_all(&piece).is_ok()).count();
     tool.wait().expect(1, &["over 1024 MiB"]);
