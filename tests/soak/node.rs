@@ -36,12 +36,24 @@ pub struct Node {
     verdicts: Mutex<Vec<Verdict>>,
 }
 
+/// Copies a file or a folder of the repository, to the same path after `prefix`.
+fn copy(mut folder: Folder, path: &str, prefix: &str) -> Folder {
+    let entries = WalkDir::new(Path::new(ROOT).join(path)).into_iter();
+    let paths =
+        entries.filter_entry(|entry| entry.file_name() != "node_modules").map(|entry| entry.unwrap().into_path());
+    for file in paths.filter(|file| file.is_file()) {
+        let name = format!("{prefix}{}", file.strip_prefix(ROOT).unwrap().display());
+        folder = folder.with(&name, fs::read(&file).unwrap());
+    }
+    folder
+}
+
 fn copy_of(game: &Game) -> Folder {
     let mut folder = Folder::new().with("soak/soak.lua", include_str!("soak.lua"));
-    let files = WalkDir::new(format!("{ROOT}/examples/{}", game.name)).into_iter();
-    let files = files.filter_entry(|entry| entry.file_name() != "node_modules").map(|entry| entry.unwrap().into_path());
-    for file in files.filter(|file| file.is_file()).chain([Path::new(ROOT).join("config.lua")]) {
-        folder = folder.with(file.strip_prefix(ROOT).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
+    // The built-in files go where tracebacks place them. As copies, they stay the binary's if the tree is edited.
+    let example = format!("examples/{}", game.name);
+    for (path, prefix) in [(&*example, ""), ("config.lua", ""), ("lualib", "skyloom:"), ("service", "skyloom:")] {
+        folder = copy(folder, path, prefix);
     }
     for shared in game.shared_folders {
         let link = folder.path().join(shared);

@@ -1,7 +1,6 @@
 //! With no client left, a node must come to hold no connection, no room, no mail and no call.
 
 use std::fmt::Write;
-use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
@@ -12,7 +11,6 @@ use serde_json::{Value, json};
 use crate::Verdict;
 use crate::gauges::sum;
 use crate::node::{CONTROL, Node};
-use crate::support::ROOT;
 
 /// As `skyloom top` shows them.
 fn coroutines(node: &Node, address: &str) -> io::Result<String> {
@@ -25,11 +23,10 @@ fn coroutines(node: &Node, address: &str) -> io::Result<String> {
 
 /// `LINK` is the one call that is meant to last: it fails when the callee ends. Only the caller's source tells it apart.
 fn is_link(node: &Node, traceback: &str) -> bool {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s+(skyloom:)?(\S+\.lua):(\d+):").unwrap());
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s+(\S+\.lua):(\d+):").unwrap());
     PLACE.captures(traceback).is_some_and(|place| {
-        let file = if place.get(1).is_some() { Path::new(ROOT).join(&place[2]) } else { node.path(&place[2]) };
-        let source = fs::read_to_string(file).unwrap_or_default();
-        source.lines().nth(place[3].parse::<usize>().unwrap() - 1).is_some_and(|line| line.contains(r#""LINK""#))
+        let source = fs::read_to_string(node.path(&place[1])).unwrap_or_default();
+        source.lines().nth(place[2].parse::<usize>().unwrap() - 1).is_some_and(|line| line.contains(r#""LINK""#))
     })
 }
 
