@@ -1,4 +1,4 @@
-.PHONY: run test drill soak limits lint dist dist-check fuzz native login endless mmo mmo-cluster arena
+.PHONY: run test drill soak limits valgrind lint dist dist-check fuzz native login endless mmo mmo-cluster arena
 .PHONY: bench bench-players bench-failover bench-netcode bench-rooms
 
 # The text game of config.lua.
@@ -22,6 +22,10 @@ limits:
 	$(if $(NODE),,cargo build --release)
 	tests/limits/run --node $(or $(NODE),target/release/skyloom)
 	bench/proportion --node $(or $(NODE),target/release/skyloom)
+
+# make valgrind [CASES=shared/]; needs valgrind.
+valgrind:
+	VALGRIND=true cargo test --test cases -- $(CASES)
 
 # Needs luacheck and lua-language-server.
 lint:

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::{NamedTempFile, TempDir};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skyloom");
@@ -55,6 +56,13 @@ impl Folder {
     /// Starts a node from `config.lua`.
     pub fn start(&self) -> Process {
         Process::spawn(&mut self.command())
+    }
+
+    /// Starts a node from one of the repository's configs, in its root, with `changes` made to that.
+    pub fn start_example(&self, config: &str, changes: &str) -> Process {
+        let path = self.path().join("config");
+        fs::write(&path, format!("include [[{ROOT}/{config}]]\n{changes}")).unwrap();
+        Process::spawn(self.command().current_dir(ROOT).arg(path))
     }
 
     /// Runs `skyloom` with these arguments to its end.
@@ -137,8 +145,7 @@ impl Ended {
 }
 
 pub fn send_signal(pid: i32, signal: i32) {
-    // SAFETY: `kill` touches no memory.
-    assert_eq!(unsafe { libc::kill(pid, signal) }, 0);
+    kill_process(Pid::from_raw(pid).unwrap(), Signal::from_named_raw(signal).unwrap()).unwrap();
 }
 
 pub fn eventually<T>(patience: Duration, mut look: impl FnMut() -> Option<T>) -> Option<T> {
