@@ -25,6 +25,12 @@ local function is_mapped(address)
   return false
 end
 
+-- A later version may be mapped where the first was freed.
+local function has_version_1(address)
+  local memory <close> = assert(io.open "/proc/self/mem")
+  return is_mapped(address) and memory:seek("set", address) and memory:read(1) == "1"
+end
+
 local function data(version)
   return { version = version, filler = tostring(version):rep(1 << 20) }
 end
@@ -42,11 +48,11 @@ check.case(function()
   sharetable.update "t"
   sharedata.flush()
   skynet.call(reader, "debug", "GC")
-  check.ok(is_mapped(first))
+  check.ok(has_version_1(first))
   check.eq(skynet.call(reader, "lua", "read"), 1)
   skynet.call(reader, "lua", "drop")
   sharetable.loadtable("t", data(3))
-  check.eventually(function() return not is_mapped(first) end, "an idle service lets go")
+  check.eventually(function() return not has_version_1(first) end, "an idle service lets go")
 
   sharedata.new("d", data(1))
   builder.new("s", data(1))
@@ -54,8 +60,9 @@ check.case(function()
   local client, frozen = require "skyloom.private.shared.client", require "skyloom.private.frozen"
   local viewed = middle(frozen.find(client.id("sharedata", "d")))
   local sheet = middle(frozen.find(client.id("datasheet", "s")))
+  check.ok(has_version_1(viewed) and has_version_1(sheet))
   sharedata.update("d", data(2))
   builder.update("s", data(2))
-  check.eventually(function() return not is_mapped(viewed) and not is_mapped(sheet) end, "views let go")
+  check.eventually(function() return not has_version_1(viewed) and not has_version_1(sheet) end, "views let go")
   check.eq({ skynet.call(reader, "lua", "view") }, { 2, 2 })
 end)
