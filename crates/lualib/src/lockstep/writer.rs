@@ -2,39 +2,28 @@
 //!
 //! A call has a path, an offset, bytes, and whether they are the last. The reply is nothing, or the problem. Offset 0
 //! creates the file. No file stays open, so a room costs no descriptor, and a failed write can simply be repeated.
+//! A call with a path alone removes the file.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
-use std::{io, thread};
 
-use skyloom_kernel::{Body, Errand, Instance, Kind, Message, Module, Node, Service};
+use skyloom_kernel::{Instance, Message, Module, Service};
 use skyloom_module::Value;
+
+use crate::call_thread;
 
 pub struct ReplayWriterModule;
 
 impl Module for ReplayWriterModule {
     fn launch(&self, service: &Arc<Service>, _: Option<&[u8]>) -> Result<Box<dyn Instance>, String> {
-        let ((sender, calls), node, service) = (channel(), service.node().clone(), service.clone());
-        let serving = thread::Builder::new().name("replays".into());
-        serving
-            .spawn(move || calls.iter().for_each(|(call, _errand)| serve(&service, &call)))
-            .map_err(|error| error.to_string())?;
-        Ok(Box::new(Mailbox(sender, node)))
-    }
-}
-
-struct Mailbox(Sender<(Message, Errand)>, Arc<Node>);
-
-impl Instance for Mailbox {
-    fn receive(&mut self, message: Message) {
-        if message.is_call() {
-            _ = self.0.send((message, self.1.begin_errand()));
-        }
+        call_thread::launch("replays", service, |service, calls| {
+            calls.iter().for_each(|(call, _errand)| serve(service, &call));
+        })
     }
 }
 
@@ -43,11 +32,11 @@ fn serve(service: &Service, call: &Message) {
         Ok([Value::String(path), Value::Integer(offset @ 0..), Value::String(bytes), Value::Boolean(is_last)]) => {
             write(Path::new(OsStr::from_bytes(path)), *offset as u64, bytes, *is_last)
         }
-        _ => Err(io::Error::other("the request is not a write")),
+        Ok([Value::String(path)]) => fs::remove_file(OsStr::from_bytes(path)),
+        _ => Err(io::Error::other("the request is neither a write nor a removal")),
     };
     let problem = outcome.err().map(|error| Value::from(error.to_string()));
-    let reply = Body::copy(&Value::pack(problem.as_slice()).unwrap_or_default());
-    _ = service.node().deliver(call.source, Message::new(service.handle(), Kind::RESPONSE, call.session, reply));
+    service.reply(call.source, call.session, &Value::pack(problem.as_slice()).unwrap_or_default());
 }
 
 fn write(path: &Path, offset: u64, bytes: &[u8], is_last: bool) -> io::Result<()> {

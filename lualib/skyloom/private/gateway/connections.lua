@@ -1,6 +1,6 @@
 -- A gateway's connections: admitting them, writing to them, and ending them. An idle one is a table, and no coroutine.
 local skynet = require "skynet"
-local agenda = require "skyloom.private.entity.agenda"
+local agenda = require "skyloom.private.time.agenda"
 local Census = require "skyloom.private.ports.census"
 local codec = require "skyloom.private.websocket.codec"
 local crypt = require "skynet.crypt"
@@ -71,7 +71,7 @@ end
 function connections.open(id, peer, session)
   last_number = last_number + 1
   local connection = {
-    id = id, number = last_number, phase = "new", tls = session, peer = peer, buffer = false, pings = 0,
+    id = id, number = last_number, phase = "new", tls = session, peer = peer, pings = 0,
     decoder = peer.transport == "websocket" and codec.decoder(settings.max_message_bytes),
     allowance = settings.messages_per_s, refilled = skynet.now(), due = skynet.now() + settings.login_ticks + 1,
   }

@@ -2,14 +2,14 @@
 local codec = require "skyloom.private.websocket.codec"
 local driver = require "skynet.socketdriver"
 
-local decode, encode, pack, unpack = codec.decode, codec.encode, string.pack, string.unpack
+local decode, encode, pack, sub, unpack = codec.decode, codec.encode, string.pack, string.sub, string.unpack
 
 local TEXT <const> = 1
 local POOL <const> = true
 
 ---@class skyloom.Framing
 ---@field decoder userdata|false a WebSocket's
----@field buffer userdata|false TCP's, only while it has input that is not one whole message
+---@field buffer userdata? TCP's, only while it has input that is not one whole message
 ---@field size integer? of the TCP message whose length has been read
 
 local framing = { TEXT = TEXT, CLOSE = 8, PING = 9, PONG = 10 }
@@ -26,7 +26,7 @@ function framing.next(self, limit, bytes)
   local buffer = self.buffer
   if bytes then
     local size = #bytes - 4
-    if not buffer and size > 0 and size <= limit and unpack(">I4", bytes) == size then return bytes:sub(5), TEXT end
+    if not buffer and size > 0 and size <= limit and unpack(">I4", bytes) == size then return sub(bytes, 5), TEXT end
     buffer = buffer or driver.buffer()
     self.buffer = buffer
     driver.push(buffer, POOL, driver.str2p(bytes))
@@ -36,7 +36,7 @@ function framing.next(self, limit, bytes)
   if not size then
     local header, unread = driver.pop(buffer, POOL, 4)
     if not header then
-      self.buffer = unread > 0 and buffer
+      self.buffer = unread > 0 and buffer or nil
       return nil
     end
     size = unpack(">I4", header)
