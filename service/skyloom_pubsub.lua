@@ -123,7 +123,6 @@ end)
 
 -- Nobody waits for this service's start, so it must be ready as soon as its main chunk ends.
 skynet.dispatch("lua", function(_, source, name, ...)
-  local command = commands[name] or refuse_command(name)
-  command(source, ...)
+  (commands[name] or refuse_command(name))(source, ...)
 end)
 skynet.start(function() skynet.send(".launcher", "lua", "ENLIST", "snlua skyloom_pubsub") end)

@@ -50,7 +50,17 @@ unsafe fn bytes_of<'a>(text: *const c_char) -> &'a [u8] {
     if text.is_null() { b"" } else { unsafe { CStr::from_ptr(text) }.to_bytes() }
 }
 
-/// Read once for every message, where the arithmetic of `Instant` would cost as much as the reading.
+/// A count that rises at some steady rate, and is cheap to read.
+#[inline(always)]
+pub(crate) fn cycles() -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+    return unsafe { std::arch::x86_64::_rdtsc() };
+    #[cfg(not(target_arch = "x86_64"))]
+    monotonic_ns()
+}
+
+/// The arithmetic of `Instant` would cost as much as the reading.
 #[inline]
 pub(crate) fn monotonic_ns() -> u64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };

@@ -2,6 +2,7 @@
 
 mod mailbox;
 mod run_queue;
+mod stopwatch;
 mod worker;
 
 pub use mailbox::{Mailbox, Pushed};

@@ -13,7 +13,8 @@ use std::time::Duration;
 use crossbeam::utils::CachePadded;
 
 use super::mailbox::Popped;
-use crate::{Handle, Instance, Message, Node, Origin, Service, Stamp, socket};
+use super::stopwatch::Stopwatch;
+use crate::{Handle, Instance, Message, Node, Origin, Service, Stamp, native, socket};
 
 /// How long one service, or one chain of hand-offs, keeps a worker while others wait.
 const SLICE: Duration = Duration::from_micros(250);
@@ -116,15 +117,15 @@ fn work(node: &Node, status: &Status, slot: Option<usize>) {
 
 fn serve_until_recalled(node: &Node, status: &Status, slot: Option<usize>) {
     let queue = &node.run_queue;
-    let mut next_rescue = Stamp(0);
+    let (mut next_rescue, mut stopwatch) = (Stamp(0), Stopwatch::default());
     while let Some(first) = queue.wait(&status.recalled, || node.clock.now().0) {
-        NOW.set(node.clock.now());
+        read_clock(node, &mut stopwatch);
         let mut slice_end = NOW.get() + SLICE;
         let mut next = Some(first);
         while let Some(service) = next {
             status.running.store(service.handle().0, Relaxed);
             CURRENT.set(service.handle());
-            let unfinished = take_turn(node, &service, slice_end).then_some(service);
+            let unfinished = take_turn(node, &service, &mut stopwatch, slice_end).then_some(service);
             next = match (slot.and_then(|slot| queue.take_slot(slot)), unfinished) {
                 (Some(handed), Some(unfinished)) => {
                     queue.push(unfinished);
@@ -151,14 +152,14 @@ fn serve_until_recalled(node: &Node, status: &Status, slot: Option<usize>) {
 
 /// Runs a service until its mailbox is empty or the slice is over. Tells whether the caller still holds the turn.
 #[inline]
-fn take_turn(node: &Node, service: &Service, slice_end: Stamp) -> bool {
+fn take_turn(node: &Node, service: &Service, stopwatch: &mut Stopwatch, slice_end: Stamp) -> bool {
     let mut instance = service.instance.lock();
     loop {
         match service.mailbox.pop() {
             Popped::Overloaded(length) => service.log(format!("May overload, message queue length = {length}")),
             Popped::Message(message) => {
                 let instance = instance.as_deref_mut().expect("a service is scheduled only after its launch");
-                timed(node, service, message.source, || dispatch(service, instance, message));
+                timed(node, service, stopwatch, message.source, || dispatch(service, instance, message));
                 if NOW.get() >= slice_end {
                     return true;
                 }
@@ -168,7 +169,7 @@ fn take_turn(node: &Node, service: &Service, slice_end: Stamp) -> bool {
                 let last = instance.take();
                 drop(instance);
                 // Timed, so that the monitor sees a destructor that never ends.
-                timed(node, service, Handle::NOBODY, || drop(last));
+                timed(node, service, stopwatch, Handle::NOBODY, || drop(last));
                 node.bury(service);
                 return false;
             }
@@ -178,11 +179,16 @@ fn take_turn(node: &Node, service: &Service, slice_end: Stamp) -> bool {
 
 /// One reading of the clock ends this work and begins the next.
 #[inline(always)]
-fn timed(node: &Node, service: &Service, source: Handle, work: impl FnOnce()) {
+fn timed(node: &Node, service: &Service, stopwatch: &mut Stopwatch, source: Handle, work: impl FnOnce()) {
     service.activity.begin(NOW.get(), source);
     work();
-    NOW.set(node.clock.now());
+    read_clock(node, stopwatch);
     service.activity.finish(NOW.get());
+}
+
+#[inline(always)]
+fn read_clock(node: &Node, stopwatch: &mut Stopwatch) {
+    NOW.set(stopwatch.now(native::cycles, || node.clock.now()));
 }
 
 #[inline(always)]
