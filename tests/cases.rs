@@ -35,8 +35,10 @@ const MEMCHECK_AREAS: [&str; 9] = [
     "conformance/data/",
     "conformance/faults/",
 ];
-const MEMCHECK_OPTIONS: [&str; 5] = [
+const MEMCHECK_OPTIONS: [&str; 6] = [
     "--quiet",
+    // A failure shows only the end of the output.
+    "--show-error-list=yes",
     "--error-exitcode=99",
     // Or a thread that spins would keep the others from running.
     "--fair-sched=yes",
