@@ -139,7 +139,8 @@ impl Case {
             false => scratch.start(),
         };
         let ended = node.wait_at_most(Duration::from_secs(seconds));
-        let output = node.output();
+        // memcheck's last line would match a case's `nolog: error`.
+        let output = node.output().replace("ERROR SUMMARY: 0 errors", "");
         let matches = |pattern: &&str| Regex::new(pattern).unwrap().is_match(&output);
         let problem = match ended {
             None => format!("no exit in {seconds} s"),

@@ -1,5 +1,6 @@
 -- case: readers that loop, wait, keep weak references, are killed and exit see whole versions while reloads go on
 -- nolog: error|stack traceback
+-- config: endless_warn_ms = 5000 * slowdown
 -- timeout: 60
 local skynet = require "skynet"
 local check = require "check"
