@@ -35,8 +35,10 @@ const MEMCHECK_AREAS: [&str; 9] = [
     "conformance/data/",
     "conformance/faults/",
 ];
-const MEMCHECK_OPTIONS: [&str; 5] = [
+const MEMCHECK_OPTIONS: [&str; 6] = [
     "--quiet",
+    // A failure shows only the end of the output.
+    "--show-error-list=yes",
     "--error-exitcode=99",
     // Or a thread that spins would keep the others from running.
     "--fair-sched=yes",
@@ -137,7 +139,8 @@ impl Case {
             false => scratch.start(),
         };
         let ended = node.wait_at_most(Duration::from_secs(seconds));
-        let output = node.output();
+        // memcheck's last line would match a case's `nolog: error`.
+        let output = node.output().replace("ERROR SUMMARY: 0 errors", "");
         let matches = |pattern: &&str| Regex::new(pattern).unwrap().is_match(&output);
         let problem = match ended {
             None => format!("no exit in {seconds} s"),
