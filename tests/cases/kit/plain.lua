@@ -5,7 +5,7 @@ package.path = ("%s;%s/%s?.lua"):format(package.path, folder, arg[1]:match "^.*/
 package.cpath = ""
 
 -- Only `check` may think that it is in a node.
-package.loaded["skynet"], package.loaded["skynet.manager"] = {}, {}
+package.loaded["skynet"], package.loaded["skynet.manager"] = { getenv = function() end }, {}
 require("check").case = function(body)
   body()
   print "passed"
