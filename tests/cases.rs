@@ -53,6 +53,17 @@ fn under_memcheck() -> bool {
     env::var("VALGRIND").as_deref() == Ok("true")
 }
 
+/// Rust's own harness takes any number of filters, and `libtest_mimic` only one.
+fn arguments_and_filters() -> (Arguments, Vec<String>) {
+    const WITH_VALUE: [&str; 6] = ["--color", "--format", "--logfile", "--skip", "--test-threads", "-Z"];
+    let (mut options, mut filters, mut is_value) = (Vec::new(), Vec::new(), true);
+    for word in env::args() {
+        let is_option = std::mem::replace(&mut is_value, WITH_VALUE.contains(&word.as_str())) || word.starts_with('-');
+        if is_option { &mut options } else { &mut filters }.push(word);
+    }
+    (Arguments::from_iter(options), filters)
+}
+
 fn main() {
     let areas =
         ["conformance", "cases"].into_iter().flat_map(|suite| entries(&Path::new(ROOT).join("tests").join(suite)));
@@ -61,8 +72,9 @@ fn main() {
         let is_heavy = case.headers("heavy").next().is_some();
         Trial::ignorable_test(case.name(), move || case.run()).with_ignored_flag(is_heavy)
     };
-    let trials = cases.map(trial).collect();
-    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
+    let (arguments, filters) = arguments_and_filters();
+    let is_named = |case: &Case| filters.is_empty() || filters.iter().any(|filter| case.name().contains(filter));
+    let conclusion = libtest_mimic::run(&arguments, cases.filter(is_named).map(trial).collect());
     for (.., server) in &DATABASES {
         server.lock().unwrap_or_else(PoisonError::into_inner).take();
     }

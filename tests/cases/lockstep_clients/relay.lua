@@ -15,7 +15,7 @@ check.case(function()
       if frame == 30 and not has_slipped then has_slipped, state.cheat = true, 1 end
     end) }),
   }
-  rig.eventually(function() return bots[3].restores[1] end, "a keyframe")
+  rig.eventually(function() return bots[3].restores[1] and seen.desyncs[1] end, "a keyframe and a report")
   check.eq({ seen.desyncs[1].frame, seen.desyncs[1].slots, seen.desyncs[1].arbiter }, { 30, { 3 }, "majority" })
 
   local orders, run = {}, {}
