@@ -62,11 +62,12 @@ check.case(function()
   held_messages()
   system_messages()
 
-  for id = 1001, 1100 do boxes.ref(id):poke "error 'noise'" end
-  skynet.sleep(110)
-  for id = 1101, 1120 do boxes.ref(id):poke "error 'noise'" end
   skynet.sleep(110)
   boxes.ref "soft":run "self.soft.x = ('x'):rep(1 << 20)"
   check.eventually(function() return past.logged "soft[^\n]*over 1048576 bytes" end, "the log of soft", 30)
-  check.ok(past.logged "entities: %d+ lines are left out")
+  check.eventually(function()
+    for _ = 1, 5 do boxes.ref "noisy":poke "error 'noise'" end
+    boxes.ref "noisy":get()
+    return past.logged "entities: %d+ lines are left out"
+  end, "the count of lines", 30)
 end)

@@ -35,6 +35,7 @@ local function wrote(text, record)
 end
 
 check.case(function()
+  check.eventually(function() return pcall(take) end, "the log service's start")
   local fields = { name = "安", id = 9007199254740993, hp = 0.5, vip = false, bag = { "a b" } }
   log.info("has joined", fields)
   wrote('INFO has joined bag=["a b"] hp=0.5 id=9007199254740993 name="安" vip=false',
