@@ -12,7 +12,8 @@ use std::{env, fs};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use regex::Regex;
 
-use support::servers::{Engine, Server, free_port};
+use support::ports::free_port;
+use support::servers::{Engine, Server};
 use support::{BINARY, Folder, Process, ROOT};
 
 /// Each starts when a case first needs it, and all cases share it.

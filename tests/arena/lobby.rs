@@ -1,24 +1,15 @@
 //! The lobby's requests, good and bad.
 
 use std::fs;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
 use crate::Arena;
-use crate::support::PATIENCE;
+use crate::support::client::http_with_fields;
 
 impl Arena {
     fn request(&self, start: &str, kind: &str, body: &str) -> (u16, String) {
-        let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        let fields =
-            format!("Host: here\r\nConnection: close\r\nContent-Type: {kind}\r\nContent-Length: {}", body.len());
-        stream.write_all(format!("{start} HTTP/1.1\r\n{fields}\r\n\r\n{body}").as_bytes()).unwrap();
-        let mut answer = String::new();
-        stream.read_to_string(&mut answer).unwrap();
-        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.into())
+        http_with_fields(self.port, start, &format!("Content-Type: {kind}\r\n"), body).unwrap()
     }
 
     fn ask(&self, action: &str, request: &Value) -> Value {
@@ -39,7 +30,7 @@ fn wish() -> Value {
 
 #[test]
 fn bad_requests_are_refused_with_their_cause() {
-    let Some(arena) = Arena::start("bad_requests_are_refused_with_their_cause") else { return };
+    let Some(arena) = Arena::start() else { return };
     let bad = [
         ("name", json!(["", " ", "thirteen long", "a\nb", "a\0b", "a\u{9b}b", 7, null, ["ann"]]), "1 to 12 characters"),
         ("ships", json!([1, 11, 2.5, "2", null]), "2 to 10 ships"),
@@ -72,7 +63,7 @@ fn bad_requests_are_refused_with_their_cause() {
 
 #[test]
 fn a_seat_belongs_to_its_key() {
-    let Some(arena) = Arena::start("a_seat_belongs_to_its_key") else { return };
+    let Some(arena) = Arena::start() else { return };
     let ann = arena.ask("create", &wish());
     let guest = |name| json!({ "id": ann["id"], "name": name });
     let bob = arena.ask("join", &guest("bob"));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use support::{Folder, Process, ROOT, is_installed, skip};
+use support::{Folder, Process, ROOT, is_skipped_without, output_of};
 
 /// The node of `make arena`, with a port and a folder of its own.
 struct Arena {
@@ -29,17 +29,15 @@ fn wasmoon() -> &'static Path {
             fs::copy(format!("{ROOT}/examples/arena/{name}"), folder.join(name)).unwrap();
         }
         let arguments = ["ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"];
-        let done = Command::new("npm").args(arguments).current_dir(&folder).output().unwrap();
-        assert!(done.status.success(), "npm ci failed:\n{}", String::from_utf8_lossy(&done.stderr));
+        output_of(Command::new("npm").args(arguments).current_dir(&folder));
         folder.join("node_modules/wasmoon")
     })
 }
 
 impl Arena {
-    /// Without npm it says that `test` is skipped, and gives nothing.
-    fn start(test: &str) -> Option<Arena> {
-        if !is_installed("npm") {
-            skip(test, "npm");
+    /// Without npm it says that the test is skipped, and gives nothing.
+    fn start() -> Option<Arena> {
+        if is_skipped_without(&["npm"]) {
             return None;
         }
         let folder = Folder::new();
@@ -56,9 +54,6 @@ impl Arena {
     /// Stops the node in good order, and gives its log.
     #[track_caller]
     fn stop(self) -> String {
-        self.node.signal(libc::SIGTERM);
-        let ended = self.node.wait();
-        assert!(ended.status.success() && !ended.output.contains("traceback"), "{}", ended.output);
-        ended.output
+        self.node.stop().output
     }
 }

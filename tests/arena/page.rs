@@ -15,10 +15,10 @@ const THRUST_AND_FIRE: i64 = 1 | 16;
 const LEFT: i64 = 4;
 
 /// One browser runs at a time, since a match does not wait for a tab that is starved.
-fn start(test: &str) -> Option<(MutexGuard<'static, ()>, Browser, Arena)> {
+fn start() -> Option<(MutexGuard<'static, ()>, Browser, Arena)> {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    Some((turn, Browser::open(test, "about:blank")?, Arena::start(test)?))
+    Some((turn, Browser::open("about:blank")?, Arena::start()?))
 }
 
 fn enter(browser: &Browser, arena: &Arena, name: &str) -> Tab {
@@ -48,7 +48,7 @@ fn fight_the_bots(tab: &mut Tab) {
 
 #[test]
 fn two_players_a_spectator_and_the_replay_reach_the_servers_hash() {
-    let Some((_turn, browser, arena)) = start("two_players_a_spectator_and_the_replay_reach_the_servers_hash") else {
+    let Some((_turn, browser, arena)) = start() else {
         return;
     };
     let markup = r#"<b>"\&lt;é"#;
@@ -105,7 +105,7 @@ fn two_players_a_spectator_and_the_replay_reach_the_servers_hash() {
 
 #[test]
 fn a_changed_state_is_reported_and_a_reload_keeps_the_seat() {
-    let Some((_turn, browser, arena)) = start("a_changed_state_is_reported_and_a_reload_keeps_the_seat") else {
+    let Some((_turn, browser, arena)) = start() else {
         return;
     };
     let mut ann = enter(&browser, &arena, "ann");
@@ -127,7 +127,7 @@ fn a_changed_state_is_reported_and_a_reload_keeps_the_seat() {
 
 #[test]
 fn a_ship_is_drawn_between_its_places_in_two_frames() {
-    let Some((_turn, browser, arena)) = start("a_ship_is_drawn_between_its_places_in_two_frames") else { return };
+    let Some((_turn, browser, arena)) = start() else { return };
     let mut tab = enter(&browser, &arena, "ann");
     fight_the_bots(&mut tab);
     // The cockpit is white, and just ahead of the ship's place.
@@ -147,7 +147,7 @@ fn a_ship_is_drawn_between_its_places_in_two_frames() {
 
 #[test]
 fn a_bad_replay_file_is_refused_with_its_cause() {
-    let Some((_turn, browser, arena)) = start("a_bad_replay_file_is_refused_with_its_cause") else { return };
+    let Some((_turn, browser, arena)) = start() else { return };
     let mut tab = enter(&browser, &arena, "ann");
     let files = [("'<b>'", "not a replay"), ("'SKYLOOMR\\x01'", "damaged"), ("new Uint8Array(5e6)", "over 4 MiB")];
     for (content, cause) in files {
@@ -165,7 +165,7 @@ fn a_bad_replay_file_is_refused_with_its_cause() {
 
 #[test]
 fn the_browsers_lua_gives_every_answer_in_the_file_of_vectors() {
-    let Some((_turn, browser, arena)) = start("the_browsers_lua_gives_every_answer_in_the_file_of_vectors") else {
+    let Some((_turn, browser, arena)) = start() else {
         return;
     };
     let mut tab = enter(&browser, &arena, "ann");

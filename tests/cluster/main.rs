@@ -4,21 +4,19 @@
 mod support;
 
 use std::env;
-use std::io::Write;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::servers::free_port;
-use support::{BINARY, Folder, Process, ROOT};
+use support::ports::free_port;
+use support::{BINARY, Folder, Process, ROOT, say_skipped};
 
 const SECRET: &str = "cluster_secret = 'the same on both nodes'";
 
 /// A built checkout of Skynet, if `SKYNET` names one or its binary. CI has none, so this may be skipped there too.
 fn skynet_checkout(test: &str) -> Option<PathBuf> {
     let Some(path) = env::var_os("SKYNET").filter(|path| !path.is_empty()) else {
-        let notice = format!("SKIPPED {test}: it needs SKYNET=path, a built checkout of Skynet or its binary\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        say_skipped(test, "SKYNET=path, a built checkout of Skynet or its binary");
         return None;
     };
     let path = Path::new(&path).canonicalize().expect("SKYNET names nothing");

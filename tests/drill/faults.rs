@@ -2,8 +2,8 @@
 
 use regex::Regex;
 
+use crate::support::client::http;
 use crate::support::entity_cluster::{Cluster, SHARDS, await_that};
-use crate::support::servers::http;
 use crate::traders::Traders;
 
 #[derive(Clone, Copy, Debug)]

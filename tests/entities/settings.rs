@@ -1,5 +1,5 @@
 use crate::game;
-use crate::support::{Folder, servers::free_port};
+use crate::support::{Folder, ports::free_port};
 
 #[test]
 fn a_bad_key_stops_the_node_and_fails_the_check_without_showing_a_password() {

@@ -3,9 +3,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use support::browser::{Browser, Site};
+use support::browser::Browser;
 use support::entity_cluster::{Cluster, await_that};
-use support::servers::{Engine, free_port};
+use support::pages::serve_pages;
+use support::ports::free_port;
+use support::servers::Engine;
 use support::{Folder, Process, ROOT};
 
 fn paths() -> String {
@@ -70,10 +72,7 @@ fn sigterm_answers_the_running_call_and_the_session_goes_on_after_a_restart() {
     let folder = game.folder();
     let (node, clients) = (folder.start(), Clients::start("stopped", &[&game.websocket]));
     node.await_output("it is running");
-    node.signal(libc::SIGTERM);
-    let ended = node.wait();
-    ended.expect(0, &[]);
-    assert!(!ended.output.contains("has not finished") && !ended.output.contains("traceback"), "{}", ended.output);
+    node.stop().expect_no("has not finished");
     let _node = folder.start();
     clients.process.wait().expect(0, &["CASE PASSED"]);
 }
@@ -87,8 +86,7 @@ fn commands_run_once_through_kills_and_restarts() {
         let node = folder.start();
         clients.await_progress();
         node.signal(signal);
-        let output = node.wait().output;
-        assert!(!output.contains("traceback"), "{output}");
+        node.wait().expect_no("traceback");
     }
 }
 
@@ -123,14 +121,14 @@ fn the_javascript_client_works_in_a_browser() {
     let game = Game::new();
     let folder = game.folder();
     let node = folder.start();
-    let site = Site::serve(&[
+    let site = serve_pages(&[
         ("/", "<script type='module' src='page.js'></script>"),
         ("/page.js", include_str!("page.js")),
         ("/gateway.js", include_str!("../../clients/gateway.js")),
     ]);
     // The site refuses WebSockets, so it stands for a gateway that is down.
     let url = format!("http://127.0.0.1:{0}/?address={1}&address=ws://127.0.0.1:{0}/none", site.port, game.websocket);
-    let Some(browser) = Browser::open("the JavaScript client", &url) else { return };
+    let Some(browser) = Browser::open(&url) else { return };
     assert_eq!(browser.await_log("restart|done: .*"), "restart");
     drop(node);
     let _node = folder.start();

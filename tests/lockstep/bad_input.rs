@@ -10,8 +10,8 @@ use tungstenite::client::IntoClientRequest;
 
 use crate::link::Transport::{Tcp, Udp, Websocket};
 use crate::link::{Link, Transport};
-use crate::server::{Server, TRANSPORTS, await_some};
-use crate::support::PATIENCE;
+use crate::server::{Server, TRANSPORTS};
+use crate::support::{PATIENCE, await_true};
 
 fn hello(ticket: &str) -> Vec<u8> {
     let mut client = Client::new(ticket, fastrand::u64(..));
@@ -49,7 +49,7 @@ impl Raw {
     /// Waits for the end of the stream, whose last message must be that bye.
     #[track_caller]
     fn ends(mut self, code: ByeCode, text: &str) {
-        await_some("the connection is closed", || (!self.is_open()).then_some(()));
+        await_true("the connection is closed", || !self.is_open());
         let is_bye = |at: &usize| self.received[*at..].starts_with(&[7, code as u8]);
         let bye = (0..self.received.len()).rfind(is_bye).map(|at| String::from_utf8_lossy(&self.received[at..]));
         assert!(bye.is_some_and(|bye| bye.contains(text)), "no {text:?} in {}", self.received.escape_ascii());
@@ -75,7 +75,7 @@ fn garbage_and_oversize_messages_close_only_their_own_connection() {
         after_hello(&[2, 3, 0].repeat(4000)).ends(ByeCode::Invalid, "200 messages a second");
 
         let mut dribbling = hello(&spectator).chunks(1).fold(Raw::open(&server, transport), Raw::send);
-        await_some("it is welcomed", || (dribbling.is_open() && dribbling.received.get(1) == Some(&1)).then_some(()));
+        await_true("it is welcomed", || dribbling.is_open() && dribbling.received.get(1) == Some(&1));
     }
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     for size in [0, 1, 9, 13, 40, 1200, 1201, 60000] {

@@ -5,8 +5,9 @@ use skyloom_netcode::lockstep::{ByeCode, Fill, Seat, Slots, Status};
 
 use crate::link::Transport::{Tcp, Udp, Websocket};
 use crate::player::Player;
-use crate::server::{Server, TRANSPORTS, await_some};
-use crate::support::servers::http;
+use crate::server::{Server, TRANSPORTS};
+use crate::support::await_true;
+use crate::support::client::http;
 
 #[test]
 fn players_on_every_transport_play_a_match_to_its_result() {
@@ -219,5 +220,5 @@ fn rooms_that_have_ended_leave_nothing_behind() {
         room.await_heard("end");
     }
     server.run("rooms = nil collectgarbage 'restart'");
-    await_some("all is collected", || (server.run("collectgarbage() return next(alive) == nil") == true).then_some(()));
+    await_true("all is collected", || server.run("collectgarbage() return next(alive) == nil") == true);
 }

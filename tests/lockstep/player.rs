@@ -10,7 +10,7 @@ use skyloom_netcode::lockstep::{Bye, ByeCode, Client, Frame, Seat, Start, Status
 use skyloom_netcode::state::{Table, Value};
 
 use crate::link::{Link, Transport};
-use crate::server::await_some;
+use crate::support::{await_some, await_true};
 
 #[derive(Clone, Default)]
 pub struct Sums {
@@ -167,7 +167,7 @@ impl Player {
 
     #[track_caller]
     pub fn await_that(&self, what: &str, holds: impl Fn(&Seen) -> bool) {
-        await_some(what, || holds(&self.seen()).then_some(()));
+        await_true(what, || holds(&self.seen()));
     }
 
     #[track_caller]

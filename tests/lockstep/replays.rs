@@ -9,8 +9,8 @@ use skyloom_netcode::state;
 
 use crate::link::Transport::{Tcp, Udp, Websocket};
 use crate::player::{Player, Sums};
-use crate::server::{Server, await_some};
-use crate::support::{PATIENCE, is_installed, skip};
+use crate::server::Server;
+use crate::support::{PATIENCE, await_some, is_skipped_without, output_of};
 
 /// Runs it from the start, and checks its frames against those that a player ran, and its hashes against the rules.
 fn play(replay: &Replay, witness: &Player) {
@@ -33,7 +33,7 @@ fn a_killed_node_leaves_a_playable_replay() {
         Replay::parse(&fs::read(&path).ok()?).ok().filter(|so_far| so_far.last_frame() > 70)
     });
     server.process.signal(libc::SIGKILL);
-    server.process.wait_at_most(PATIENCE).unwrap();
+    server.process.wait_within(PATIENCE);
     let replay = server.replay("new/folder/match.replay");
     assert!(replay.last_frame() > 70 && replay.ending().is_none());
     play(&replay, &players[1]);
@@ -52,9 +52,9 @@ fn sigterm_ends_the_matches_and_completes_their_replays() {
     players[2].seen().is_frozen = true;
     players[1].await_more_frames(2);
     server.process.signal(libc::SIGTERM);
-    let ended = server.process.wait_at_most(PATIENCE).unwrap();
+    let ended = server.process.wait_within(PATIENCE);
     ended.expect(0, &["on_end: the server is stopping"]);
-    assert!(!ended.output.contains("has not finished"), "{}", ended.output);
+    ended.expect_no("has not finished");
     players[..2].iter().for_each(|player| player.await_bye(ByeCode::Ended, "the server is stopping"));
     let replay = server.replay("match.replay");
     assert_eq!((replay.ending(), replay.last_frame()), (Some("the server is stopping"), players[0].seen().frame()));
@@ -74,13 +74,13 @@ fn a_file_that_exists_is_refused_and_left_alone() {
 /// A limit on the size of files fails writes as a full disk does, after part of the bytes.
 #[test]
 fn a_full_disk_loses_nothing_if_room_is_made_in_time() {
-    if !is_installed("prlimit") {
-        return skip("the test of a full disk", "prlimit");
+    if is_skipped_without(&["prlimit"]) {
+        return;
     }
     let server = Server::start("");
     let limit = |bytes: &str| {
         let arguments = [format!("--pid={}", server.process.id()), format!("--fsize={bytes}:")];
-        assert!(Command::new("prlimit").args(arguments).status().unwrap().success());
+        output_of(Command::new("prlimit").args(arguments));
     };
     limit("20000");
     let problem = server.try_run("open { players = 2, replay = 'large', data = ('x'):rep(30000) }").unwrap_err();

@@ -7,8 +7,8 @@ use skyloom_netcode::replay::Replay;
 
 use crate::link::Transport;
 use crate::player::Player;
-use crate::support::servers::http;
-use crate::support::{Folder, PATIENCE, Process, ROOT, eventually};
+use crate::support::client::http;
+use crate::support::{Folder, Process, ROOT, await_some};
 
 pub const TRANSPORTS: [Transport; 3] = [Transport::Tcp, Transport::Websocket, Transport::Udp];
 
@@ -23,11 +23,6 @@ pub struct Server {
 pub struct Room<'a> {
     server: &'a Server,
     number: u64,
-}
-
-#[track_caller]
-pub fn await_some<T>(what: &str, look: impl FnMut() -> Option<T>) -> T {
-    eventually(PATIENCE, look).unwrap_or_else(|| panic!("it never happened that {what}"))
 }
 
 impl Server {

@@ -10,28 +10,16 @@ use serde_json::json;
 use crate::client::Client;
 use crate::page;
 use crate::support::browser::Browser;
-use crate::support::{BINARY, Ended, Folder, PATIENCE, Process, ROOT, eventually, is_installed, send_signal, skip};
+use crate::support::ports::free_ports;
+use crate::support::{BINARY, Ended, Folder, PATIENCE, Process, ROOT, eventually, is_skipped_without, send_signal};
 
 const PORTS: u16 = 35;
+const SERVERS: [&str; 3] = ["etcd", "mariadbd", "redis-server"];
 
 struct Script {
     process: Process,
     base_port: u16,
     has_ended: bool,
-}
-
-fn are_free(base_port: u16) -> bool {
-    (base_port..base_port + PORTS).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok())
-}
-
-/// The script needs a run of ports. These are below the ones that the system hands to the other tests.
-fn free_base_port() -> u16 {
-    std::iter::repeat_with(|| fastrand::u16(10_000..30_000)).find(|&base_port| are_free(base_port)).unwrap()
-}
-
-fn has_servers(test: &str) -> bool {
-    let missing = ["etcd", "mariadbd", "redis-server"].into_iter().find(|program| !is_installed(program));
-    missing.inspect(|program| skip(test, program)).is_none()
 }
 
 impl Script {
@@ -42,7 +30,7 @@ impl Script {
     }
 
     fn start(data: &Folder) -> Script {
-        let script = Script::spawn(data, free_base_port());
+        let script = Script::spawn(data, free_ports(PORTS));
         let is_up = || (script.process.output().matches("Play at").count() == 3).then_some(());
         assert!(eventually(4 * PATIENCE, is_up).is_some(), "it did not start:\n{}", script.process.output());
         script
@@ -58,9 +46,9 @@ impl Script {
     }
 
     fn wait(&mut self) -> Ended {
-        let ended = self.process.wait_at_most(2 * PATIENCE);
-        self.has_ended = ended.is_some();
-        ended.unwrap_or_else(|| panic!("the script did not end:\n{}", self.process.output()))
+        let ended = self.process.wait_within(2 * PATIENCE);
+        self.has_ended = true;
+        ended
     }
 
     #[track_caller]
@@ -72,7 +60,7 @@ impl Script {
         let pids: Vec<_> = started.captures_iter(&ended.output).map(|found| found[1].to_owned()).collect();
         assert_eq!(pids.len(), 6, "{}", ended.output);
         assert_eq!(pids.iter().find(|pid| Path::new("/proc").join(pid).exists()), None, "{}", ended.output);
-        assert!(!ended.output.contains("traceback"), "{}", ended.output);
+        ended.expect_no("traceback");
     }
 }
 
@@ -89,8 +77,7 @@ impl Drop for Script {
 
 #[test]
 fn three_nodes_are_one_game_that_outlives_two_of_them() {
-    const TEST: &str = "three_nodes_are_one_game_that_outlives_two_of_them";
-    if !has_servers(TEST) {
+    if is_skipped_without(&SERVERS) {
         return;
     }
     let data = Folder::new();
@@ -127,7 +114,7 @@ fn three_nodes_are_one_game_that_outlives_two_of_them() {
     let mut returned = script.enter(1, "bob");
     returned.comes_to_have(45, json!({ "sword": 1, "potion": 1 }));
     assert_eq!(returned.place, bob.place);
-    if let Some(browser) = Browser::open(TEST, "about:blank") {
+    if let Some(browser) = Browser::open("about:blank") {
         let mut dan = page::enter(&browser, script.base_port + 1, "dan");
         let mut eve = page::enter(&browser, script.base_port + 2, "eve");
         page::is_seen_to_step(&mut dan, "dan", &mut eve);
@@ -144,10 +131,10 @@ fn three_nodes_are_one_game_that_outlives_two_of_them() {
 
 #[test]
 fn the_script_names_a_port_that_is_in_use() {
-    if !has_servers("the_script_names_a_port_that_is_in_use") {
+    if is_skipped_without(&SERVERS) {
         return;
     }
-    let (data, base_port) = (Folder::new(), free_base_port());
+    let (data, base_port) = (Folder::new(), free_ports(PORTS));
     let _taken = TcpListener::bind(("127.0.0.1", base_port + 12)).unwrap();
     Script::spawn(&data, base_port).wait().expect(1, &[&format!("port {} is in use", base_port + 12)]);
 }

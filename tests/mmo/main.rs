@@ -51,9 +51,7 @@ impl Game {
     /// Stops the node in good order. An event's error is only logged, so the log must be free of them.
     #[track_caller]
     fn stop(self) -> Folder {
-        self.node.signal(libc::SIGTERM);
-        let ended = self.node.wait();
-        assert!(ended.status.success() && !ended.output.contains("traceback"), "{}", ended.output);
+        self.node.stop();
         self.folder
     }
 

@@ -39,7 +39,7 @@ fn comes_to_draw_a_figure(tab: &mut Tab, (x, y): (i64, i64)) {
 
 #[test]
 fn two_tabs_play_together() {
-    let Some(browser) = Browser::open("two_tabs_play_together", "about:blank") else { return };
+    let Some(browser) = Browser::open("about:blank") else { return };
     let game = Game::start();
     let (mut ann, mut bob) = (enter(&browser, game.web_port, "ann"), enter(&browser, game.web_port, "bob"));
 

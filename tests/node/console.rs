@@ -2,14 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::Shutdown;
 use std::process::Command;
 
 use rustix::fs::{OFlags, fcntl_getfl};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
-use crate::support::browser::{Browser, Site};
-use crate::support::{Folder, PATIENCE, Process, is_installed, skip};
+use crate::support::browser::Browser;
+use crate::support::client::connect;
+use crate::support::pages::serve_pages;
+use crate::support::{Folder, Process, is_skipped_without};
 
 const PAGE: &str = include_str!("../fixtures/console_page.html");
 const TOKEN: &str = "a-token-for-the-tests";
@@ -71,8 +73,7 @@ impl DebugConsole {
     }
 
     fn ask(&self, command: &str) -> String {
-        let (mut stream, mut answer) = (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), String::new());
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        let (mut stream, mut answer) = (connect(self.port).unwrap(), String::new());
         writeln!(stream, "{command}").unwrap();
         stream.shutdown(Shutdown::Write).unwrap();
         stream.read_to_string(&mut answer).unwrap();
@@ -94,8 +95,8 @@ impl DebugConsole {
 
 #[test]
 fn nc_and_curl_are_served() {
-    if let Some(missing) = ["nc", "curl"].into_iter().find(|program| !is_installed(program)) {
-        return skip("nc_and_curl_are_served", missing);
+    if is_skipped_without(&["nc", "curl"]) {
+        return;
     }
     const CURL: &str = "curl --disable --silent --http0.9 --noproxy '*'";
     const SERVED: &str = "Welcome to skynet console\nthread\t2\n<CMD OK>\n";
@@ -114,9 +115,9 @@ fn nc_and_curl_are_served() {
 
 #[test]
 fn a_page_of_another_origin_is_refused() {
-    let (console, site) = (DebugConsole::start(""), Site::serve(&[("/", PAGE)]));
+    let (console, site) = (DebugConsole::start(""), serve_pages(&[("/", PAGE)]));
     let url = format!("http://127.0.0.1:{}/?port={}", site.port, console.port);
-    let Some(browser) = Browser::open("a_page_of_another_origin_is_refused", &url) else { return };
+    let Some(browser) = Browser::open(&url) else { return };
     browser.await_log("sent");
     for key in "image script frame form_get form_post beacon websocket fetch_get fetch_post preflight".split(' ') {
         console.expect_refused(key, "comes from a web page");
@@ -129,9 +130,9 @@ fn a_page_of_another_origin_is_refused() {
 
 #[test]
 fn a_page_whose_name_is_rebound_to_the_console_is_refused() {
-    let (console, site) = (DebugConsole::start(""), Site::serve(&[("/", PAGE)]));
-    let (test, port) = ("a_page_whose_name_is_rebound_to_the_console_is_refused", site.port);
-    let Some(browser) = Browser::open(test, &format!("http://rebound.test:{port}/")) else { return };
+    let (console, site) = (DebugConsole::start(""), serve_pages(&[("/", PAGE)]));
+    let port = site.port;
+    let Some(browser) = Browser::open(&format!("http://rebound.test:{port}/")) else { return };
     browser.await_log("loaded");
     drop(site);
     assert!(console.ask(&format!("start debug_console {port}")).ends_with("<CMD OK>\n"));

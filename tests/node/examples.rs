@@ -1,8 +1,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
-use crate::support::servers::free_port;
-use crate::support::{Folder, PATIENCE, Process, native_libraries};
+use crate::support::client::connect;
+use crate::support::ports::free_port;
+use crate::support::{Folder, Process, native_libraries};
 
 /// Runs one of the repository's configs from its root, with `changes` made to it.
 fn example(config: &str, changes: &str) -> (Folder, Process) {
@@ -15,9 +16,7 @@ struct Player(BufReader<TcpStream>);
 
 impl Player {
     fn connect(port: &str) -> Player {
-        let stream = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        Player(BufReader::new(stream))
+        Player(BufReader::new(connect(port.parse().unwrap()).unwrap()))
     }
 
     fn types(&mut self, line: &str) -> &mut Player {

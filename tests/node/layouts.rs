@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::process::Detached;
 use crate::service;
-use crate::support::{Folder, PATIENCE, Process, eventually, send_signal};
+use crate::support::{Folder, Process, await_true, send_signal};
 
 const CONFIG: &str = "luaservice = 'game/?.lua;skynet//service/?.lua;late/?.lua' lualoader = './skynet/lualib/loader.lua' \
                       lua_path = 'game/?.lua;./skynet/lualib/?.lua;late/?.lua' lua_cpath = 'skynet/luaclib/?.so' ";
@@ -210,10 +210,10 @@ fn a_daemon_keeps_its_working_directory() {
     let pid_file = game.path().join("run/pid");
     let daemon = Detached(&pid_file);
     expect_to_work(&game, &[]);
-    let is_logged = || fs::read_to_string(game.path().join("run/log")).unwrap().contains("found later").then_some(());
-    eventually(PATIENCE, is_logged).expect("the module is found");
+    let is_logged = || fs::read_to_string(game.path().join("run/log")).unwrap().contains("found later");
+    await_true("the module is found", is_logged);
     send_signal(daemon.pid().unwrap(), libc::SIGTERM);
-    eventually(PATIENCE, || (!pid_file.exists()).then_some(())).expect("the pid file is removed");
+    await_true("the pid file is removed", || !pid_file.exists());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{Folder, Process, skip};
+use crate::support::{Folder, output_of, skip};
 use crate::{game, service};
 
 /// Compiles `source` to the library `path`.
@@ -11,7 +11,7 @@ fn with_library(game: Folder, path: &str, source: &str, flags: &[&str]) -> Folde
     let game = game.with("library.c", source).with(path, "");
     let mut compiler = Command::new("cc");
     compiler.current_dir(game.path()).args(["-shared", "-fPIC", "library.c", "-o", path]).args(flags);
-    Process::spawn(&mut compiler).wait().expect(0, &[]);
+    output_of(&mut compiler);
     game
 }
 

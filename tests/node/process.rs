@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 
 use crate::service;
-use crate::support::{Folder, PATIENCE, Process, eventually, send_signal};
+use crate::support::{Folder, Process, await_true, send_signal};
 
 const CHATTY: &str = "local skynet = require 'skynet'
     KEPT = setmetatable({}, { __gc = function() for i = 1, 3000 do skynet.error('last words', i) end end })
@@ -80,7 +80,7 @@ fn a_daemon_detaches_locks_its_pid_file_and_removes_it() {
     let pid = daemon.pid().unwrap();
     game.run().expect(1, &[&format!("already running with pid {pid}")]);
     send_signal(pid, libc::SIGTERM);
-    eventually(PATIENCE, || (!path.exists()).then_some(())).expect("the pid file is removed");
+    await_true("the pid file is removed", || !path.exists());
     assert!(fs::read_to_string(game.path().join("log")).unwrap().contains("last words 3000"));
 }
 

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use crate::games::{Game, Port};
 use crate::peer::Peer;
-use crate::support::servers::{free_port, reserved_port};
+use crate::support::ports::{free_port, reserved_port};
 use crate::support::{Folder, Process, ROOT};
 use crate::{Faults, Plan, Verdict, log};
 

@@ -1,18 +1,11 @@
-//! Headless Chromium, and a server of pages for it, both confined to loopback.
+//! Headless Chromium, confined to loopback.
 
-use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::thread::{self, JoinHandle};
 
-use regex::Regex;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::{Folder, PATIENCE, Process, eventually, is_installed, skip};
+use super::{Folder, PATIENCE, Process, is_skipped_without};
 
 const PROGRAM: &str = "chromium";
 const FLAGS: [&str; 11] = [
@@ -39,10 +32,9 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Without Chromium it says that `test` is skipped, and gives nothing.
-    pub fn open(test: &str, url: &str) -> Option<Browser> {
-        if !is_installed(PROGRAM) {
-            skip(test, PROGRAM);
+    /// Without Chromium it says that the test is skipped, and gives nothing.
+    pub fn open(url: &str) -> Option<Browser> {
+        if is_skipped_without(&[PROGRAM]) {
             return None;
         }
         let (profile, mut command) = (Folder::new(), Command::new(PROGRAM));
@@ -66,61 +58,14 @@ impl Browser {
     }
 
     fn await_output(&self, pattern: &str) -> String {
-        let regex = Regex::new(pattern).unwrap();
         // A browser is slow to start on a busy machine.
-        let found = eventually(4 * PATIENCE, || Some(regex.captures(&self.process.output())?[1].to_owned()));
-        found.unwrap_or_else(|| panic!("the browser never logged /{pattern}/:\n{}", self.process.output()))
+        self.process.await_output_within(4 * PATIENCE, pattern)
     }
 }
 
 impl Drop for Browser {
     fn drop(&mut self) {
         // The leader has not been waited for, so the group is still the browser's.
-        _ = kill_process_group(Pid::from_child(&self.process.child), Signal::KILL);
+        _ = kill_process_group(Pid::from_raw(self.process.id()).unwrap(), Signal::KILL);
     }
-}
-
-/// Serves fixed files over HTTP. Its port is free again once this is dropped.
-pub struct Site {
-    pub port: u16,
-    stopping: Arc<AtomicBool>,
-    listening: Option<JoinHandle<()>>,
-}
-
-impl Site {
-    /// Each file is a path and its text. A path that ends in `.js` is a script, and any other a page.
-    pub fn serve(files: &[(&str, &str)]) -> Site {
-        let files: Arc<HashMap<String, String>> =
-            Arc::new(files.iter().map(|&(path, text)| (path.into(), text.into())).collect());
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (port, stopping) = (listener.local_addr().unwrap().port(), Arc::new(AtomicBool::new(false)));
-        let stop = stopping.clone();
-        let listening = thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !stop.load(SeqCst)) {
-                // A browser opens connections ahead of need, and may leave them silent.
-                let files = files.clone();
-                thread::spawn(move || answer(&stream, &files));
-            }
-        });
-        Site { port, stopping, listening: Some(listening) }
-    }
-}
-
-impl Drop for Site {
-    fn drop(&mut self) {
-        self.stopping.store(true, SeqCst);
-        _ = TcpStream::connect(("127.0.0.1", self.port));
-        _ = self.listening.take().map(JoinHandle::join);
-    }
-}
-
-fn answer(mut stream: &TcpStream, files: &HashMap<String, String>) -> Option<()> {
-    stream.set_read_timeout(Some(PATIENCE)).ok()?;
-    let head: Vec<_> =
-        BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let path = head.first()?.split([' ', '?']).nth(1)?;
-    let (status, text) = files.get(path).map_or(("404 Not Found", ""), |text| ("200 OK", text));
-    let kind = if path.ends_with(".js") { "text/javascript" } else { "text/html" };
-    let fields = format!("Content-Type: {kind}; charset=utf-8\r\nContent-Length: {}\r\nConnection: close", text.len());
-    stream.write_all(format!("HTTP/1.1 {status}\r\n{fields}\r\n\r\n{text}").as_bytes()).ok()
 }

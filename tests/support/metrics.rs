@@ -1,6 +1,6 @@
 //! Scraping a node whose config has `metrics = '127.0.0.1:0'`.
 
-use super::servers::http;
+use super::client::http;
 use super::{PATIENCE, Process, eventually};
 
 pub struct Metrics {

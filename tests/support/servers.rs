@@ -1,13 +1,13 @@
 //! Real database servers, on loopback and in temporary folders.
 
-use std::env;
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{Folder, PATIENCE, Process, eventually};
+use super::client::{connect, http};
+use super::ports::reserved_port;
+use super::programs::copies_of;
+use super::{Folder, PATIENCE, Process, eventually, output_of};
 
 /// The SQL ones have the database `game`, and the users `game` and `admin`, whose password is `secret`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -32,13 +32,9 @@ impl Engine {
 
     fn find(self) -> Option<PathBuf> {
         // MariaDB answers to MySQL's name too.
-        let is_mariadb = |path: &Path| {
-            let version = Command::new(path).args(["--no-defaults", "--version"]).output().unwrap();
-            String::from_utf8_lossy(&version.stdout).contains("MariaDB")
-        };
-        env::split_paths(&env::var_os("PATH")?)
-            .map(|folder| folder.join(self.program()))
-            .find(|path| path.is_file() && !(self == Engine::MySql && is_mariadb(path)))
+        let is_mariadb =
+            |path: &Path| output_of(Command::new(path).args(["--no-defaults", "--version"])).contains("MariaDB");
+        copies_of(self.program()).into_iter().find(|path| !(self == Engine::MySql && is_mariadb(path)))
     }
 
     fn is_sql(self) -> bool {
@@ -69,16 +65,22 @@ const MYSQL_OPTIONS: [&str; 3] = ["--mysqlx=OFF", "--skip-log-bin", "--performan
 impl Server {
     /// Gives nothing if the engine is not installed.
     pub fn start(engine: Engine) -> Option<Server> {
+        Server::start_with(engine, &[])
+    }
+
+    pub fn start_with(engine: Engine, options: &[&str]) -> Option<Server> {
         let program = engine.find()?;
         let data = Folder::new().with("accounts.sql", ACCOUNTS);
         match engine {
-            Engine::MariaDb => run(&mut sql_command(engine, Path::new("mariadb-install-db"), &data)),
-            Engine::MySql => run(sql_command(engine, &program, &data).arg("--initialize-insecure")),
+            Engine::MariaDb => _ = output_of(&mut sql_command(engine, Path::new("mariadb-install-db"), &data)),
+            Engine::MySql => _ = output_of(sql_command(engine, &program, &data).arg("--initialize-insecure")),
             Engine::Redis | Engine::Mongo => {}
-            Engine::Etcd => return Server::start_etcd(1)?.pop(),
+            Engine::Etcd => unreachable!("start_etcd starts it"),
         }
         let port = reserved_port();
-        let server = Server::spawn(engine, serving_command(engine, &program, port, &data), port, data);
+        let mut command = serving_command(engine, &program, port, &data);
+        command.args(options);
+        let server = Server::spawn(engine, command, port, data);
         server.await_ready();
         Some(server)
     }
@@ -111,7 +113,7 @@ impl Server {
     /// Ends it as a crash would, and keeps its data.
     pub fn kill(&mut self) {
         self.process.signal(libc::SIGKILL);
-        self.process.wait_at_most(PATIENCE).unwrap();
+        self.process.wait_within(PATIENCE);
     }
 
     /// Starts it again after `kill`, on the same port.
@@ -121,53 +123,16 @@ impl Server {
     }
 
     fn await_ready(&self) {
-        let is_ready = eventually(2 * PATIENCE, || {
+        let is_ready = eventually(4 * PATIENCE, || {
             if self.engine == Engine::Etcd {
                 return http(self.port, "GET /health", "").filter(|(status, _)| *status == 200).map(drop);
             }
-            let mut probe = TcpStream::connect(("127.0.0.1", self.port)).ok()?;
-            probe.set_read_timeout(Some(PATIENCE)).unwrap();
+            let mut probe = connect(self.port).ok()?;
             // An SQL server listens well before it greets.
             if self.engine.is_sql() { probe.read_exact(&mut [0]).ok() } else { Some(()) }
         });
         assert!(is_ready.is_some(), "{:?} did not start:\n{}", self.engine, self.process.output());
     }
-}
-
-/// Sends a request such as `GET /health` to a port on loopback, and gives the status and the body if it is answered.
-pub fn http(port: u16, request: &str, body: &str) -> Option<(u16, String)> {
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    let text = format!("{request} HTTP/1.0\r\nHost: 127.0.0.1\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-    stream.write_all(text.as_bytes()).ok()?;
-    let mut response = String::new();
-    stream.read_to_string(&mut response).ok()?;
-    let (head, body) = response.split_once("\r\n\r\n")?;
-    Some((head.split(' ').nth(1)?.parse().ok()?, body.to_owned()))
-}
-
-/// A port that the OS gives nobody else for as long as this process lives, so that a server can leave it and come back.
-/// A connection that is never closed holds it, which does not hinder a listener with `SO_REUSEADDR`.
-pub fn reserved_port() -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    std::mem::forget((TcpStream::connect(address).unwrap(), listener.accept().unwrap()));
-    address.port()
-}
-
-/// A port that nothing here takes before its user binds it: it is below those that the system gives to other sockets,
-/// above the MMO test's, and each is handed out in turn.
-pub fn free_port() -> u16 {
-    const PORTS: std::ops::Range<u32> = 30_100..32_768;
-    static TURN: AtomicU32 = AtomicU32::new(0);
-    let next = || PORTS.start + (std::process::id() + TURN.fetch_add(1, Relaxed)) % (PORTS.end - PORTS.start);
-    let mut ports = std::iter::repeat_with(|| next() as u16).take(PORTS.len());
-    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("a free port")
-}
-
-fn run(command: &mut Command) {
-    let done = command.output().unwrap();
-    assert!(done.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&done.stderr));
 }
 
 fn sql_command(engine: Engine, program: &Path, data: &Folder) -> Command {

@@ -7,8 +7,8 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::site::{Site, game};
-use crate::support::{BINARY, Folder, PATIENCE, Process, eventually, send_signal};
+use crate::site::{READY, Site, game};
+use crate::support::{BINARY, Folder, PATIENCE, Process, await_true, send_signal};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -48,11 +48,10 @@ fn the_socket_is_private_whatever_the_umask_and_goes_with_the_node() {
     let mut shell = Command::new("sh");
     let node =
         Process::spawn(site.enter(&mut shell).args(["-c", "umask 0; exec \"$0\"", BINARY]).current_dir(game.path()));
-    node.await_output("] ready");
+    node.await_output(READY);
     let socket = site.socket_of(&node);
     assert_eq!((mode(&site.sockets()), mode(&socket)), (0o700, 0o600));
-    node.signal(libc::SIGTERM);
-    node.wait().expect(0, &[]);
+    node.stop();
     assert!(!socket.exists());
     site.run(&game, &["top"]).expect(1, &["no node of this user is running", site.sockets().to_str().unwrap()]);
 }
@@ -99,7 +98,7 @@ fn a_tool_picks_the_node_of_its_folder_or_the_only_one_or_lists_them() {
 fn a_node_without_a_runtime_folder_is_found_by_a_tool_with_one() {
     let (site, game) = (Site::new(), game("", ""));
     let node = Process::spawn(site.enter(&mut game.command()).env_remove("XDG_RUNTIME_DIR"));
-    node.await_output("] ready");
+    node.await_output(READY);
     assert_eq!((mode(&fallback(&site)), site.sockets().exists()), (0o700, false));
     site.run(&game, &["top"]).expect(0, &[&pid_line(&node)]);
 }
@@ -129,8 +128,7 @@ fn the_config_can_move_the_socket_or_turn_it_off() {
     assert_eq!(mode(&socket), 0o600);
     site.run(&moved, &[]).expect(1, &["control_socket: another process listens on node.sock"]);
     site.run(&moved, &["top", "--node", "node.sock"]).expect(0, &[&pid_line(&node)]);
-    node.signal(libc::SIGTERM);
-    node.wait().expect(0, &[]);
+    node.stop();
     assert!(!socket.exists());
 
     let _off = site.start(&game("control_socket = false", ""));
@@ -151,7 +149,7 @@ fn a_daemon_is_reached_under_its_own_pid() {
     let top = site.run(&game, &["top", "--node", &pid]);
     send_signal(pid.parse().unwrap(), libc::SIGTERM);
     top.expect(0, &[&format!("Node {pid},")]);
-    eventually(PATIENCE, || fs::read_dir(site.sockets()).unwrap().next().is_none().then_some(())).unwrap();
+    await_true("the socket is removed", || fs::read_dir(site.sockets()).unwrap().next().is_none());
 }
 
 #[test]
@@ -185,5 +183,5 @@ fn clients_past_the_limit_are_refused_until_others_leave() {
     let crowd: Vec<_> = (0..16).map(|_| UnixStream::connect(&socket).unwrap()).collect();
     assert!(exchange(&socket, &identify).contains("already serving 16 tools"));
     drop(crowd);
-    eventually(PATIENCE, || exchange(&socket, &identify).starts_with("{\"Ok\"").then_some(())).unwrap();
+    await_true("it serves again", || exchange(&socket, &identify).starts_with("{\"Ok\""));
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::SocketAddr;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Command;
 use std::thread;
@@ -10,17 +10,13 @@ use std::time::Duration;
 
 use socket2::{Domain, Socket, Type};
 
-use crate::support::{Folder, PATIENCE, Process, eventually};
-
-/// A game whose start service runs `body`, and then prints "ready".
-fn game(config: &str, body: &str) -> Folder {
-    let main = format!("local skynet = require 'skynet.manager'\nskynet.start(function()\n{body}\nprint 'ready' end)");
-    Folder::new().with("config.lua", format!("thread = 2 {config}")).with("service/main.lua", main)
-}
+use crate::site::{READY, game};
+use crate::support::ports::reserved_port;
+use crate::support::{Folder, Process, await_some, await_true, eventually, output_of};
 
 fn start(game: &Folder) -> (Process, String) {
     let node = game.start();
-    node.await_output("ready");
+    node.await_output(READY);
     let id = node.id().to_string();
     (node, id)
 }
@@ -62,10 +58,10 @@ fn check_reports_a_file_that_is_too_large() {
 fn a_log_that_is_far_behind_drops_lines_and_counts_them() {
     let game = game("logger = 'pipe'", "for _ = 1, 300 do skynet.error(('x'):rep(1 << 20)) end");
     let pipe = game.path().join("pipe");
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    output_of(Command::new("mkfifo").arg(&pipe));
     let node = game.start();
     let log = BufReader::new(File::open(pipe).unwrap());
-    node.await_output("ready");
+    node.await_output(READY);
     let (mut written, mut dropped) = (0, 0);
     for line in log.lines().map(Result::unwrap) {
         written += usize::from(line.ends_with("xxx"));
@@ -105,14 +101,11 @@ fn a_tool_that_does_not_read_its_reply_is_cut_off() {
     let launch = "for number = 1, 3000 do skynet.name('.' .. number .. ('x'):rep(200), skynet.newservice 'idle') end";
     let game = game("control_socket = 'control'", launch);
     let game = game.with("service/idle.lua", "require 'skynet'.start(function() end)");
-    let (_node, id) = start(&game);
-    let is_served = || {
-        let mut threads = fs::read_dir(format!("/proc/{id}/task")).unwrap().flatten();
-        threads.any(|thread| fs::read(thread.path().join("comm")).is_ok_and(|name| name == b"control-client\n"))
-    };
+    let (node, _) = start(&game);
+    let is_served = || node.threads_named("control-client") > 0;
     let mut stream = UnixStream::connect(game.path().join("control")).unwrap();
     writeln!(stream, r#"{{"version":"{}","request":"Sample"}}"#, env!("CARGO_PKG_VERSION")).unwrap();
-    eventually(PATIENCE, || is_served().then_some(())).unwrap();
+    await_true("it is served", is_served);
     eventually(Duration::from_secs(45), || (!is_served()).then_some(())).expect("it is still served");
     let mut reply = String::new();
     stream.read_to_string(&mut reply).unwrap();
@@ -152,7 +145,7 @@ fn a_profile_keeps_the_end_of_a_long_path_and_reads_no_large_source() {
             game.run_with(&["profile", "--node", &id, "--seconds", "0.2", "--output", "out.folded"]);
             fs::read_to_string(game.path().join("out.folded")).ok().filter(|stacks| stacks.contains(".lua:2)"))
         };
-        let stacks = eventually(PATIENCE, profile).unwrap();
+        let stacks = await_some("the loop is sampled", profile);
         assert!(stacks.contains(&format!(";{frame} ")), "no {frame} in {stacks}");
     }
 }
@@ -173,7 +166,7 @@ fn a_tool_refuses_a_reply_of_over_1_gib() {
 #[test]
 #[ignore = "waits for 5 s"]
 fn a_scrape_that_is_not_read_is_cut_off() {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let address = SocketAddr::from(([127, 0, 0, 1], reserved_port()));
     let launch = "for number = 1, 256 do skynet.newservice(('x'):rep(90) .. number) end";
     let game = (1..=256).fold(game(&format!("metrics = '{address}'"), launch), |game, number| {
         game.with(&format!("service/{}{number}.lua", "x".repeat(90)), "require 'skynet'.start(function() end)")

@@ -5,9 +5,10 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 
+use crate::support::client::{connect, http};
 use crate::support::metrics::{Metrics, value_in};
-use crate::support::servers::{http, reserved_port};
-use crate::support::{Folder, PATIENCE, Process, ROOT, eventually, is_installed, skip};
+use crate::support::ports::reserved_port;
+use crate::support::{Folder, Process, ROOT, await_true, is_skipped_without};
 
 /// Runs each line that it is sent as Lua, and answers "ok".
 const MAIN: &str = r#"
@@ -52,19 +53,13 @@ impl Game {
     /// Gives the connection, still open.
     #[track_caller]
     fn run(&self, code: &str) -> TcpStream {
-        let mut stream = connect(self.port);
+        let mut stream = connect(self.port).unwrap();
         stream.write_all(format!("{}\n", code.replace('\n', " ")).as_bytes()).unwrap();
         let mut answer = [0; 1024];
         let count = stream.read(&mut answer).unwrap();
         assert_eq!(String::from_utf8_lossy(&answer[..count]), "ok\n", "{}", self.node.output());
         stream
     }
-}
-
-fn connect(port: u16) -> TcpStream {
-    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    stream
 }
 
 fn rest_of(mut stream: TcpStream) -> String {
@@ -202,8 +197,8 @@ fn names_past_the_limit_share_one_label() {
 
 #[test]
 fn promtool_accepts_the_page_whatever_services_are_called() {
-    if !is_installed("promtool") {
-        return skip("promtool_accepts_the_page_whatever_services_are_called", "promtool");
+    if is_skipped_without(&["promtool"]) {
+        return;
     }
     let game = Game::start(Folder::new(), "");
     game.run(r#"pcall(skynet.newservice, 'a"},b="\\\255\1')"#);
@@ -236,7 +231,7 @@ fn bad_slow_and_surplus_requests_are_refused() {
     let game = Game::start(Folder::new(), "");
     let port = game.metrics.port;
     let exchange = |request: &str| {
-        let mut stream = connect(port);
+        let mut stream = connect(port).unwrap();
         stream.write_all(request.as_bytes()).unwrap();
         rest_of(stream)
     };
@@ -248,11 +243,11 @@ fn bad_slow_and_surplus_requests_are_refused() {
     assert!(exchange(&format!("GET /{}", "x".repeat(9000))).starts_with("HTTP/1.1 431 "));
     assert!(exchange(&format!("GET / HTTP/1.1\r\n{}\r\n", "a: b\r\n".repeat(65))).starts_with("HTTP/1.1 431 "));
 
-    let silent: Vec<_> = (0..20).map(|_| connect(port)).collect();
+    let silent: Vec<_> = (0..20).map(|_| connect(port).unwrap()).collect();
     let statuses: Vec<_> = silent.into_iter().map(|stream| rest_of(stream)[9..12].to_owned()).collect();
     let count = |status| statuses.iter().filter(|it| *it == status).count();
     assert!(count("503") >= 4 && count("408") >= 1 && count("503") + count("408") == 20, "{statuses:?}");
-    assert!(eventually(PATIENCE, || http(port, "GET /metrics", "").filter(|(status, _)| *status == 200)).is_some());
+    await_true("it serves again", || http(port, "GET /metrics", "").is_some_and(|(status, _)| status == 200));
 }
 
 #[test]
@@ -272,9 +267,6 @@ fn a_key_of_the_games_own_does_not_stop_it() {
         let node = folder.start();
         node.await_output("it runs\n");
         node.await_output(&format!("no metrics are served: {problem}"));
-        node.signal(libc::SIGTERM);
-        let ended = node.wait();
-        ended.expect(0, &[]);
-        assert!(!ended.output.contains("secret"));
+        node.stop().expect_no("secret");
     }
 }

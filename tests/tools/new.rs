@@ -9,7 +9,7 @@ use std::process::Command;
 use regex::Regex;
 use walkdir::WalkDir;
 
-use crate::support::{Folder, ROOT, is_installed, skip};
+use crate::support::{Folder, ROOT, is_skipped_without, output_of};
 
 fn new_game(options: &[&str]) -> Folder {
     let game = Folder::new();
@@ -45,8 +45,8 @@ fn diagnoses(game: &Folder) -> Vec<String> {
 
 #[test]
 fn an_editor_finds_a_new_game_clean_and_catches_wrong_arguments() {
-    if !is_installed("lua-language-server") {
-        return skip("the editor's view of a new game", "lua-language-server");
+    if is_skipped_without(&["lua-language-server"]) {
+        return;
     }
     assert_eq!(diagnoses(&new_game(&["--native"])), [""; 0]);
 
@@ -87,14 +87,11 @@ fn the_annotations_are_the_whole_library_and_never_run() {
 
 #[test]
 fn git_keeps_the_rust_sdk_and_not_what_is_rebuilt() {
-    if !is_installed("git") {
-        return skip("a new game's .gitignore", "git");
+    if is_skipped_without(&["git"]) {
+        return;
     }
     let game = new_game(&["--native"]).with("target/release/libdice.so", "").with("data/skyloom.db", "");
-    let git = |arguments: &[&str]| {
-        String::from_utf8(Command::new("git").args(arguments).current_dir(game.path()).output().unwrap().stdout)
-            .unwrap()
-    };
+    let git = |arguments: &[&str]| output_of(Command::new("git").args(arguments).current_dir(game.path()));
     git(&["init"]);
     let kept = git(&["ls-files", "--others", "--exclude-standard"]);
     for (path, is_kept) in

@@ -6,15 +6,7 @@ use std::process::Command;
 
 use regex::Regex;
 
-use crate::support::{BINARY, Folder, Process, ROOT, is_installed, skip};
-
-/// Gives the standard output of a command that must succeed.
-fn output(command: &mut Command) -> String {
-    let done = command.output().unwrap();
-    let [out, errors] = [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    assert!(done.status.success(), "{command:?} failed:\n{out}{errors}");
-    out
-}
+use crate::support::{BINARY, Folder, Process, ROOT, is_skipped_without, output_of};
 
 fn script(name: &str) -> PathBuf {
     Path::new(ROOT).join("packaging").join(name)
@@ -24,23 +16,23 @@ fn script(name: &str) -> PathBuf {
 fn a_copy_of_the_binary_writes_tests_and_runs_both_games() {
     let installed = Folder::new();
     // By another process: a child that this one forks meanwhile would hold the file open, and it could not run.
-    output(Command::new("cp").arg(BINARY).arg(installed.path()));
-    let said = output(Command::new(script("try")).arg(installed.path()));
+    output_of(Command::new("cp").arg(BINARY).arg(installed.path()));
+    let said = output_of(Command::new(script("try")).arg(installed.path()));
     assert_eq!(Regex::new("(?m)^ann rolls [1-6], and has [1-6].$").unwrap().find_iter(&said).count(), 2, "{said}");
 }
 
 #[test]
 fn the_archive_has_the_licences_of_what_is_linked_in() {
-    if !is_installed("python3") {
-        return skip("the archive", "python3");
+    if is_skipped_without(&["python3"]) {
+        return;
     }
     // The debug binary would take long to compress.
     let folder = Folder::new().with("binary.in", format!("#!/bin/sh\nexec '{BINARY}' \"$@\"\n"));
-    output(Command::new("install").args(["binary.in", "binary"]).current_dir(folder.path()));
-    let archive = output(Command::new(script("archive")).args(["binary", "."]).current_dir(folder.path()));
-    output(Command::new("tar").args(["--strip-components=1", "-xf", archive.trim()]).current_dir(folder.path()));
+    output_of(Command::new("install").args(["binary.in", "binary"]).current_dir(folder.path()));
+    let archive = output_of(Command::new(script("archive")).args(["binary", "."]).current_dir(folder.path()));
+    output_of(Command::new("tar").args(["--strip-components=1", "-xf", archive.trim()]).current_dir(folder.path()));
 
-    let version = output(Command::new(folder.path().join("skyloom")).arg("--version"));
+    let version = output_of(Command::new(folder.path().join("skyloom")).arg("--version"));
     assert!(archive.contains(&version.trim().replace(' ', "-")), "{archive}");
     let third_party: Vec<_> = fs::read_dir(folder.path().join("third-party")).unwrap().map(Result::unwrap).collect();
     let work = |name: &str| third_party.iter().find(|entry| entry.file_name().to_string_lossy().starts_with(name));
@@ -60,14 +52,14 @@ fn the_archive_has_the_licences_of_what_is_linked_in() {
             path.display()
         );
     }
-    output(Command::new("grep").args(["-r", "Microsoft"]).arg(of("libmimalloc-sys-", "")));
+    output_of(Command::new("grep").args(["-r", "Microsoft"]).arg(of("libmimalloc-sys-", "")));
     assert!(work("proptest").is_none(), "only tests use it");
 }
 
 #[test]
 fn the_crate_has_every_file_that_the_binary_embeds() {
     let list = ["package", "--list", "--allow-dirty", "--offline", "--package", "skyloom"];
-    let packaged = output(Command::new(env!("CARGO")).args(list).current_dir(ROOT));
+    let packaged = output_of(Command::new(env!("CARGO")).args(list).current_dir(ROOT));
     let embedded = ["builtin_files.rs", "template_files.rs"].map(|list| Path::new(env!("OUT_DIR")).join(list));
     let embedded = embedded.map(|list| fs::read_to_string(list).unwrap()).concat();
     let paths: Vec<_> = embedded.lines().filter_map(|line| line.split('"').nth(1)).collect();
@@ -79,8 +71,8 @@ fn the_crate_has_every_file_that_the_binary_embeds() {
 
 #[test]
 fn systemd_accepts_the_unit() {
-    if !is_installed("systemd-analyze") {
-        return skip("the systemd unit", "systemd-analyze");
+    if is_skipped_without(&["systemd-analyze"]) {
+        return;
     }
     let unit = fs::read_to_string(script("skyloom@.service")).unwrap().replace("/usr/local/bin/skyloom", BINARY);
     let folder = Folder::new().with("skyloom@game.service", unit);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Ended, Folder, PATIENCE, Process, eventually};
+use crate::support::{Ended, Folder, Process, await_some, await_true};
 
 struct Game {
     node: Process,
@@ -56,12 +56,7 @@ impl Game {
 
     /// Waits until that many tools are being served.
     fn await_clients(&self, count: usize) {
-        let clients = || {
-            let threads = fs::read_dir(format!("/proc/{}/task", self.node.id())).unwrap();
-            let names = threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("comm")).ok());
-            names.filter(|name| name == "control-client\n").count()
-        };
-        assert!(eventually(PATIENCE, || (clients() == count).then_some(())).is_some(), "{} clients", clients());
+        await_true(&format!("{count} tools are served"), || self.node.threads_named("control-client") == count);
     }
 }
 
@@ -173,10 +168,9 @@ fn a_native_service_is_counted() {
           while true do for _ = 1, 200 do skynet.send(logger, 'text', line) end skynet.sleep(1) end
         end",
     );
-    let seen = eventually(PATIENCE, || {
-        game.run(&["logger", "--seconds", "0.5", "--output", "a.folded"]).status.success().then_some(())
+    await_true("the logger is sampled", || {
+        game.run(&["logger", "--seconds", "0.5", "--output", "a.folded"]).status.success()
     });
-    assert!(seen.is_some());
     assert!(game.read("a.folded").starts_with("logger;[native code] "));
 }
 
@@ -217,10 +211,10 @@ fn names_stay_text_in_the_graph_and_on_the_terminal() {
         r#"local work = load("local function f() while true do end end f()", "=<script>&;\n\27[2J\255\u{ffff}")"#,
     );
     let name = "f (&lt;script&gt;&amp;,\\n\\u{1b}[2J\u{fffd}\u{fffd}:1)";
-    let ended = eventually(PATIENCE, || {
+    let ended = await_some("the function is listed", || {
         Some(game.run(&["--seconds", "0.3"])).filter(|it| it.output.contains("%  f (<script>"))
     });
-    assert!(!ended.expect("the function is listed").output.contains('\x1b'));
+    ended.expect_no("\x1b");
     let svg = game.read("profile.svg");
     assert!(svg.contains(&format!("<title>{name} (")) && !svg.contains("<script>"), "{svg}");
 }
@@ -239,8 +233,9 @@ fn ctrl_c_ends_it_early_and_still_writes() {
 fn there_is_one_sampler_and_it_stops_when_its_client_goes() {
     let game = Game::start(SPIN);
     let mut profiles = [(); 2].map(|()| game.spawn(&["--seconds", "3600"]));
-    let refused = eventually(PATIENCE, || profiles.iter_mut().find_map(|it| it.wait_at_most(Default::default())));
-    refused.unwrap().expect(1, &["the node is being profiled already"]);
+    let refused =
+        await_some("one has ended", || profiles.iter_mut().find_map(|it| it.wait_at_most(Default::default())));
+    refused.expect(1, &["the node is being profiled already"]);
     game.await_clients(1);
     drop(profiles);
     game.await_clients(0);

@@ -5,6 +5,9 @@ use std::process::Command;
 
 use crate::support::{Ended, Folder, Process};
 
+/// What a `game` prints once its `main` has run.
+pub const READY: &str = "(?m)^ready$";
+
 /// Stands for one user's `XDG_RUNTIME_DIR` and `TMPDIR`.
 pub struct Site(Folder);
 
@@ -29,10 +32,10 @@ impl Site {
         command.env("XDG_RUNTIME_DIR", self.path()).env("TMPDIR", self.path())
     }
 
-    /// Waits until the game logs `ready`.
+    /// Waits until the game is ready.
     pub fn start(&self, game: &Folder) -> Process {
         let node = Process::spawn(self.enter(&mut game.command()));
-        node.await_output("] ready");
+        node.await_output(READY);
         node
     }
 
@@ -43,7 +46,6 @@ impl Site {
 
 /// A game whose start service runs `main` and stays.
 pub fn game(config: &str, main: &str) -> Folder {
-    let main =
-        format!("local skynet = require 'skynet.manager'\nskynet.start(function()\n{main}\nskynet.error 'ready'\nend)");
+    let main = format!("local skynet = require 'skynet.manager'\nskynet.start(function()\n{main}\nprint 'ready'\nend)");
     Folder::new().with("config.lua", format!("thread = 2\n{config}")).with("service/main.lua", main)
 }

@@ -5,15 +5,14 @@ use std::process::Command;
 use regex::Regex;
 
 use crate::site::Site;
-use crate::support::{BINARY, Folder, PATIENCE, eventually, is_installed, skip};
+use crate::support::{BINARY, Folder, PATIENCE, eventually, is_skipped_without, output_of};
 
 pub struct Terminal(Folder);
 
 impl Terminal {
     /// Runs `skyloom top` in `game`. Afterwards the shell says how that ended and whether it left the settings alone.
-    pub fn with_top(test: &str, site: &Site, game: &Folder) -> Option<Terminal> {
-        if !is_installed("tmux") {
-            skip(test, "tmux");
+    pub fn with_top(site: &Site, game: &Folder) -> Option<Terminal> {
+        if is_skipped_without(&["tmux"]) {
             return None;
         }
         let script = r#"before=$(stty -g); sh -c 'echo $$ > top.pid; exec "$0" top' "$0"; status=$?
@@ -33,9 +32,7 @@ impl Terminal {
     }
 
     pub fn tmux(&self, arguments: &[&str]) -> String {
-        let done = self.command().args(arguments).output().unwrap();
-        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
-        String::from_utf8_lossy(&done.stdout).into()
+        output_of(self.command().args(arguments))
     }
 
     /// Each is a key's name in tmux, or else a text to type.

@@ -31,11 +31,6 @@ fn fails(body: &str, texts: &[&str]) -> Ended {
     ended
 }
 
-#[track_caller]
-fn lacks(ended: &Ended, text: &str) {
-    assert!(!ended.output.contains(text), "the output has {text:?}:\n{}", ended.output);
-}
-
 fn run_fixture(file: &str) -> Ended {
     let folder = Path::new(ROOT).join("tests/fixtures/tested_game");
     Process::spawn(Folder::new().command().current_dir(folder).args(["test", PATIENT, file])).wait()
@@ -74,7 +69,7 @@ fn a_failure_shows_its_place_its_values_and_only_its_own_log() {
     let place = "test/a_test.lua:4: the bag: the tables differ at bag[1]";
     ended.expect(1, &["ok    quiet", "FAIL  loud", place, "expected: \"bow\"", "actual:   \"axe\"", "stack traceback"]);
     ended.expect(1, &["] logged", "printed \\u{1b}[2J", "written", "1 passed, 1 failed"]);
-    ["hushed", "muted", "skyloom_tester.lua"].iter().for_each(|text| lacks(&ended, text));
+    ["hushed", "muted", "skyloom_tester.lua"].iter().for_each(|text| ended.expect_no(text));
     folder.run_with(&["test", "--verbose", "--filter", "qui"]).expect(0, &["hushed", "muted", "1 passed, 0 failed"]);
 }
 
@@ -87,7 +82,7 @@ fn an_error_without_a_place_is_given_one() {
 #[test]
 fn a_flood_of_log_is_cut() {
     let body = "for line = 1, 1000 do skynet.error('line ' .. line .. '.') end error 'drowned'";
-    lacks(&fails(body, &["earlier lines are left out", "line 1000."]), "line 700.");
+    fails(body, &["earlier lines are left out", "line 1000."]).expect_no("line 700.");
     fails("test.set_timeout(300) while true do skynet.error 'again' end", &["is running at test/a_test.lua:2"]);
 }
 
@@ -148,7 +143,7 @@ fn a_failing_hook_fails_its_test() {
         test('dines', function() error 'it dined' end)";
     let ended = game(tests).run_with(&["test"]);
     ended.expect(1, &["no table", "no broom", "0 passed, 1 failed"]);
-    lacks(&ended, "it dined");
+    ended.expect_no("it dined");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use regex::Regex;
 
 use crate::site::{Site, game};
-use crate::support::{Folder, PATIENCE, eventually, send_signal};
+use crate::support::{Folder, await_true, send_signal};
 use crate::terminal::Terminal;
 
 /// Its argument is its name.
@@ -79,7 +79,7 @@ fn it_sorts_filters_and_scrolls() {
     let main = r#"for i = 1, 100 do worker("idle" .. i, "hold") end worker("rich", "hoard") worker("clock", "tick")"#;
     let (site, game) = (Site::new(), with_workers("", main));
     let _node = site.start(&game);
-    let Some(terminal) = Terminal::with_top("it_sorts_filters_and_scrolls", &site, &game) else { return };
+    let Some(terminal) = Terminal::with_top(&site, &game) else { return };
     for (key, column, first) in [("m", "MEMORY", r"\.rich"), ("r", "MSG/S", r"\.clock"), ("a", "ADDRESS", "logger")] {
         terminal.press(&[key]);
         terminal.await_screen(&format!(r"\*{column}.*{}", first_row(first)));
@@ -117,7 +117,7 @@ fn it_shows_whom_each_coroutine_waits_for() {
     let (site, game) = (Site::new(), with_workers("", main));
     let node = site.start(&game);
     let socket = node.await_output(r"\] socket (\d+)");
-    let Some(terminal) = Terminal::with_top("it_shows_whom_each_coroutine_waits_for", &site, &game) else { return };
+    let Some(terminal) = Terminal::with_top(&site, &game) else { return };
     open(&terminal, "main");
     for pattern in [
         r"Waiting coroutines: 8\n\n3 in call to :\w{8} \(snlua worker\)\n  ./service/main.lua:4: ",
@@ -144,7 +144,7 @@ fn a_crowd_of_coroutines_is_counted_and_hides_no_call() {
         skynet.fork(function() skynet.call(bank, "lua", "hold") end)"#;
     let (site, game) = (Site::new(), with_workers("", main));
     let _node = site.start(&game);
-    let Some(terminal) = Terminal::with_top("a_crowd_of_coroutines_is_counted", &site, &game) else { return };
+    let Some(terminal) = Terminal::with_top(&site, &game) else { return };
     open(&terminal, "main");
     terminal
         .await_screen(r"(?s)coroutines: 5001\n\n1 in call .*main.lua:5: .*4800 in sleep\n  \(too many.*200 in sleep");
@@ -157,7 +157,7 @@ fn it_works_while_services_are_stuck_and_shows_where() {
         for _ = 1, 7 do skynet.send(stuck, "lua", "hold") end"#;
     let (site, game) = (Site::new(), with_workers("endless_warn_ms = 1000", main));
     let _node = site.start(&game);
-    let Some(terminal) = Terminal::with_top("it_works_while_services_are_stuck", &site, &game) else { return };
+    let Some(terminal) = Terminal::with_top(&site, &game) else { return };
     terminal.press(&["a"]);
     terminal.await_screen(&format!(r"stuck 2 (.*\n)+\*ADDRESS.*{}", first_row(r"STUCK.*native\n.*STUCK.*looping")));
     open(&terminal, "looping");
@@ -174,7 +174,7 @@ fn it_works_while_services_are_stuck_and_shows_where() {
 fn the_terminal_is_restored_when_the_node_goes_or_a_signal_comes() {
     let (site, game) = (Site::new(), game("", ""));
     let node = site.start(&game);
-    let start = || Terminal::with_top("the_terminal_is_restored", &site, &game);
+    let start = || Terminal::with_top(&site, &game);
     let Some(terminal) = start() else { return };
     send_signal(pid_of_top(&game), libc::SIGTERM);
     terminal.expect_restored(0);
@@ -183,7 +183,7 @@ fn the_terminal_is_restored_when_the_node_goes_or_a_signal_comes() {
     let status = format!("/proc/{}/status", pid_of_top(&game));
     drop(terminal);
     let has_ended = || !fs::read_to_string(&status).is_ok_and(|status| !status.contains("zombie"));
-    eventually(PATIENCE, || has_ended().then_some(())).expect("top outlived its terminal");
+    await_true("top ends with its terminal", has_ended);
 
     let terminal = start().unwrap();
     node.signal(libc::SIGSTOP);

@@ -14,7 +14,7 @@ use std::{env, fs, io, iter};
 
 use regex::Regex;
 
-use crate::support::{BINARY, Folder, PATIENCE, Process, ROOT, eventually, is_installed, skip};
+use crate::support::{BINARY, Folder, PATIENCE, Process, ROOT, eventually, is_skipped_without};
 
 /// Enough for a build on a busy machine.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(300);
@@ -53,7 +53,7 @@ impl Reader {
             } else if command == "skyloom" {
                 self.start_node()
             } else {
-                let ended = Process::spawn(&mut self.shell(command)).wait_at_most(COMMAND_PATIENCE).expect(command);
+                let ended = Process::spawn(&mut self.shell(command)).wait_within(COMMAND_PATIENCE);
                 ended.expect(0, &[]);
                 ended.output
             };
@@ -116,8 +116,8 @@ fn is_shown(shown: &str, output: &str) -> bool {
 
 #[test]
 fn the_tutorial_does_what_it_shows() {
-    if !is_installed("nc") {
-        return skip("the tutorial", "nc");
+    if is_skipped_without(&["nc"]) {
+        return;
     }
     let page = fs::read_to_string(Path::new(ROOT).join("docs/tutorial.md")).unwrap();
     let home = Folder::new();
@@ -139,5 +139,5 @@ fn the_tutorial_does_what_it_shows() {
     node.signal(libc::SIGINT);
     let ended = node.wait();
     ended.expect(0, &[]);
-    assert!(!ended.output.contains("traceback"), "{}", ended.output);
+    ended.expect_no("traceback");
 }

@@ -1,12 +1,14 @@
 //! A link to a server on loopback that a test can break.
 
 use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::net::{Shutdown, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 use std::time::Duration;
+
+use crate::support::listener::Listener;
 
 /// The payload of MySQL's request to commit.
 const COMMIT: &[u8] = b"\x03COMMIT";
@@ -14,7 +16,7 @@ const COMMIT: &[u8] = b"\x03COMMIT";
 const COMMIT_DELAY: Duration = Duration::from_millis(1500);
 
 pub struct Relay {
-    pub port: u16,
+    listener: Listener,
     switches: Arc<Switches>,
 }
 
@@ -29,18 +31,18 @@ struct Switches {
 
 impl Relay {
     pub fn to(server_port: u16) -> Relay {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let relay = Relay { port: listener.local_addr().unwrap().port(), switches: Arc::default() };
-        let switches = relay.switches.clone();
-        thread::spawn(move || {
-            for client in listener.incoming().flatten().take_while(|_| !switches.is_closed.load(SeqCst)) {
-                let (Ok(server), switches) = (TcpStream::connect(("127.0.0.1", server_port)), switches.clone()) else {
-                    continue;
-                };
-                thread::spawn(move || switches.carry(&client, &server));
+        let switches = Arc::new(Switches::default());
+        let shared = switches.clone();
+        let listener = Listener::start(move |client| {
+            if let Ok(server) = TcpStream::connect(("127.0.0.1", server_port)) {
+                shared.carry(&client, &server);
             }
         });
-        relay
+        Relay { listener, switches }
+    }
+
+    pub fn port(&self) -> u16 {
+        self.listener.port
     }
 
     /// While it is cut, nothing passes and nothing is refused. A connection that has lost bytes never recovers.
@@ -70,7 +72,6 @@ impl Relay {
 impl Drop for Relay {
     fn drop(&mut self) {
         self.switches.is_closed.store(true, SeqCst);
-        _ = TcpStream::connect(("127.0.0.1", self.port));
     }
 }
 
