@@ -68,6 +68,27 @@ fn an_order_runs_once_with_an_empty_fill() {
 }
 
 #[test]
+fn a_late_order_that_is_lost_with_its_connection_runs_once_over_the_next() {
+    let server = Server::start("");
+    let room = server.open("game = 'sums', players = 1, rate_hz = 15, fill = 'empty', on_drop = 'pause'");
+    let player = room.join(1, Tcp);
+    player.input(3);
+    player.await_that("the first has run", |seen| seen.sums.totals == [3]);
+    player.seen().is_mute = true;
+    player.input(3);
+    player.input(4);
+    player.await_more_frames(6);
+    player.seen().is_away = true;
+    room.await_phase("paused");
+    assert_eq!(player.seen().sums.totals, [3]);
+    player.seen().is_mute = false;
+    player.seen().is_away = false;
+    player.await_that("all have run", |seen| seen.sums.totals[0] >= 10);
+    player.await_more_frames(3);
+    assert_eq!(player.seen().sums.totals, [10]);
+}
+
+#[test]
 fn a_dropped_player_is_empty_or_played_by_the_ai_until_it_is_back() {
     let server = Server::start("");
     for (transport, (on_drop, stand_in)) in TRANSPORTS.into_iter().zip([("empty", 0), ("ai", 1002), ("ai", 1002)]) {

@@ -68,6 +68,8 @@ pub struct Seen {
     pub is_away: bool,
     /// Its connection stays open, and it does nothing.
     pub is_frozen: bool,
+    /// What it sends is lost.
+    pub is_mute: bool,
     /// It pings, and runs no frames.
     pub is_stuck: bool,
 }
@@ -110,7 +112,8 @@ impl Seen {
         while let Some(event) = (!self.is_stuck).then(|| self.client.next_event()).flatten() {
             self.handle(event);
         }
-        received.and_then(|()| link.send(&self.client.take_output(now), now))
+        let output = self.client.take_output(now);
+        received.and_then(|()| link.send(if self.is_mute { &[] } else { &output }, now))
     }
 }
 
@@ -150,6 +153,7 @@ impl Player {
             is_faulty_at: Box::new(|_| false),
             is_away: false,
             is_frozen: false,
+            is_mute: false,
             is_stuck: false,
         }));
         let shared = Arc::downgrade(&seen);

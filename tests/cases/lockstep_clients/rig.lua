@@ -71,14 +71,15 @@ function rig.finish(room, seen, bots)
   rig.eventually(function() return seen.ending end, "the room's end")
 end
 
--- Gives an address whose bytes take so many ticks each way, and a function that cuts its connections.
+-- Gives an address whose bytes take so many ticks each way, a function that cuts its latest connection, and one after
+-- which that connection's client is no longer heard.
 function rig.detour(address, ticks)
   local scheme, port = address:match "^(%a+)://.*:(%d+)$"
   local listener, _, own_port = socket.listen("127.0.0.1", 0)
-  local open = {}
+  local open, muted = {}, nil
   local function pass(from, to)
     for bytes in function() return socket.read(from) or nil end do
-      skynet.timeout(ticks, function() socket.write(to, bytes) end)
+      if from ~= muted then skynet.timeout(ticks, function() socket.write(to, bytes) end) end
     end
     skynet.timeout(ticks, function() socket.close(to) end)
   end
@@ -90,7 +91,9 @@ function rig.detour(address, ticks)
     skynet.fork(pass, near, far)
     pass(far, near)
   end)
-  return ("%s://127.0.0.1:%d"):format(scheme, own_port), function() socket.close(table.remove(open)) end
+  local function cut() socket.close(table.remove(open)) end
+  local function mute() muted = open[#open] end
+  return ("%s://127.0.0.1:%d"):format(scheme, own_port), cut, mute
 end
 
 return rig

@@ -39,7 +39,7 @@ local DOES_NOT_FIT <const> = "a message does not fit the match"
 ---@field package taken integer the last frame that the game has taken
 ---@field package status table?
 ---@field package reports skyloom.Reports
----@field package inputs skyloom.Fifo of a frame that has not come and its input, for a new connection
+---@field package inputs skyloom.Fifo of a frame and its input, which the room may lack, for a new connection
 ---@field package last_input { frame: integer, input: integer }
 ---@field package queued_inputs skyloom.Fifo that wait because their frame already has one
 local Seat = {}
@@ -145,13 +145,39 @@ function hear.welcome(seat, message, link)
   end
 end
 
+---Orders run in turn, so the room has no more use for those up to the one that the latest frame has.
+---@param seat skyloom.Seat
+local function forget_run_orders(seat)
+  local inputs, order = seat.inputs, seat.received.inputs[seat.slot]
+  if seat.start.fill ~= "empty" or order == 0 then return end
+  for index = 1, inputs:size() do
+    if inputs:get(index).frame > seat.received.number then return end
+    if inputs:get(index).input == order then
+      for _ = 1, index do inputs:pop() end
+      return
+    end
+  end
+end
+
+---An order whose frame has come without it is late, and may yet be lost with the connection.
+---@param seat skyloom.Seat
+local function forget_past_inputs(seat)
+  while seat.inputs:size() > 0 do
+    local oldest = seat.inputs:get(1)
+    local is_order = seat.start.fill == "empty" and oldest.input ~= 0
+    if oldest.frame + (is_order and INPUT_WINDOW or 0) > seat.received.number then return end
+    seat.inputs:pop()
+  end
+end
+
 function hear.frames(seat, message)
   while message.from:remaining() > 0 do
     seat.received = frames.read_next(seat.received, message.from)
     push(seat, { kind = "frame", frame = seat.received })
+    forget_run_orders(seat)
   end
   seat.sealed = math.max(seat.sealed, seat.received.number)
-  while seat.inputs:size() > 0 and seat.inputs:get(1).frame <= seat.received.number do seat.inputs:pop() end
+  forget_past_inputs(seat)
   play_queued_input(seat)
 end
 

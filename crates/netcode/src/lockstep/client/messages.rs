@@ -1,15 +1,40 @@
 //! What a client does with the room's messages.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Client, Event, Match, Reports};
 use crate::bytes::Reader;
 use crate::lockstep::wire::{LARGE_MESSAGE, ToClient, ToRoom, split_message};
-use crate::lockstep::{Fill, Frame, FrameLog, Malformed, Seat, Start, Status};
+use crate::lockstep::{Fill, Frame, FrameLog, INPUT_WINDOW, Malformed, Seat, Start, Status};
 use crate::replay::Keyframe;
 
 /// A room sends 1,024 frames ahead. After many reconnections more may wait, but not this many.
 const MAX_WAITING_EVENTS: usize = 1 << 16;
+
+impl Match {
+    /// Orders run in turn, so the room has no more use for those up to the one that the latest frame has.
+    fn forget_run_orders(&self, inputs: &mut BTreeMap<u32, i64>) {
+        let (Seat::Player(slot), Fill::Empty) = (self.seat, self.start.fill) else { return };
+        let order = self.received.inputs[usize::from(slot) - 1];
+        if order != 0
+            && let Some((&frame, _)) = inputs.range(..=self.received.number).find(|&(_, &input)| input == order)
+        {
+            *inputs = inputs.split_off(&(frame + 1));
+        }
+    }
+
+    /// An order whose frame has come without it is late, and may yet be lost with the connection.
+    fn forget_past_inputs(&self, inputs: &mut BTreeMap<u32, i64>) {
+        while let Some(oldest) = inputs.first_entry() {
+            let is_order = self.start.fill == Fill::Empty && *oldest.get() != 0;
+            if oldest.key() + if is_order { INPUT_WINDOW } else { 0 } > self.received.number {
+                return;
+            }
+            oldest.remove();
+        }
+    }
+}
 
 impl Client {
     pub(super) fn handle_all(&mut self, stream: &mut &[u8], now: Duration) -> Result<(), Malformed> {
@@ -65,9 +90,10 @@ impl Client {
                 while !frames.is_empty() {
                     joined.received = joined.received.read_next(&mut frames)?;
                     push(Event::Frame(joined.received.clone()))?;
+                    joined.forget_run_orders(&mut self.inputs);
                 }
                 joined.sealed = joined.sealed.max(joined.received.number);
-                self.inputs = self.inputs.split_off(&(joined.received.number + 1));
+                joined.forget_past_inputs(&mut self.inputs);
                 self.play_queued_input();
             }
             ToClient::Keyframe { frame, state } if frame.number <= FrameLog::MAX_FRAMES => {

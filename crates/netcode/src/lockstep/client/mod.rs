@@ -68,7 +68,7 @@ pub struct Client {
     events: VecDeque<Event>,
     /// The last frame that the game has taken.
     taken: u32,
-    /// Inputs for frames that have not come yet, which a new connection must hear of.
+    /// Inputs that the room may lack, which a new connection must hear of.
     inputs: BTreeMap<u32, i64>,
     last_input: (u32, i64),
     /// An input that waits because the frame that it would be for already has one.
