@@ -218,11 +218,21 @@ impl Node {
     /// Ends every service but the logger, and lets [`Node::wait`] finish. The first outcome given is the node's.
     pub fn stop(&self, outcome: Result<(), String>) {
         if self.outcome.set(outcome).is_ok() {
-            self.close_all_but(self.logger());
+            self.services.values().iter().for_each(|service| self.close_unless_logger(service));
+        }
+    }
+
+    /// Workers call this too, so that no service begins a message, and takes the others' end for a fault, while
+    /// [`Node::stop`] is still on its way to it.
+    #[cold]
+    pub(crate) fn close_unless_logger(&self, service: &Arc<Service>) {
+        if self.logger() != Some(service.handle()) {
+            self.close(service, Ending::Killed);
         }
     }
 
     /// Whether [`Node::stop`] has been called.
+    #[inline]
     pub fn is_stopping(&self) -> bool {
         self.outcome.get().is_some()
     }
@@ -245,7 +255,7 @@ impl Node {
         within(DRAIN_PATIENCE, || !self.sockets.any_draining());
         if let Some(logger) = logger {
             within(STOP_PATIENCE, || logger.mailbox.is_idle() || logger.ending().is_some());
-            self.close_all_but(None);
+            self.close(&logger, Ending::Killed);
             within(STOP_PATIENCE, || self.with_service(logger.handle(), |found| found.is_none()));
         }
 
@@ -259,12 +269,6 @@ impl Node {
         self.crew.lock().disband(self);
         log::debug!("stopped with {outcome:?}");
         outcome
-    }
-
-    fn close_all_but(&self, spared: Option<Handle>) {
-        for service in self.services.values().iter().filter(|service| Some(service.handle()) != spared) {
-            self.close(service, Ending::Killed);
-        }
     }
 
     /// Sets who is told, by an empty client message, of each service that ends.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::service;
 use crate::support::{Folder, PATIENCE, Process, eventually, send_signal};
+use crate::{game, service};
 
 const CHATTY: &str = "local skynet = require 'skynet'
     KEPT = setmetatable({}, { __gc = function() for i = 1, 3000 do skynet.error('last words', i) end end })
@@ -23,6 +23,28 @@ fn sigterm_and_sigint_stop_the_node_with_its_log_written() {
         let log = fs::read_to_string(game.path().join("log")).unwrap();
         assert!(log.contains("stopping on SIG") && last_line.is_match(&log), "{log}");
     }
+}
+
+#[test]
+fn no_service_takes_the_stop_for_the_end_of_another() {
+    let folder = game(
+        "thread = 4",
+        "local others = {}
+        for index = 1, 300 do others[index] = skynet.newservice 'other' end
+        skynet.call(skynet.newservice 'other', 'lua', others)",
+    );
+    let other = "local skynet = require 'skynet'
+        skynet.start(function() skynet.dispatch('lua', function(_, _, others)
+          for _, address in ipairs(others) do
+            skynet.fork(function() pcall(skynet.call, address, 'debug', 'LINK') print 'mourned' end)
+          end
+          for _, address in ipairs(others) do skynet.call(address, 'debug', 'PING') end
+          print 'watching'
+          skynet.ret()
+        end) end)";
+    let ended = folder.with("service/other.lua", other).start().wait();
+    ended.expect(0, &["watching"]);
+    assert!(!ended.output.contains("mourned"));
 }
 
 fn stuck_in(body: &str) -> Process {

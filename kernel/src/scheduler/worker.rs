@@ -152,9 +152,12 @@ fn serve_until_recalled(node: &Node, status: &Status, slot: Option<usize>) {
 
 /// Runs a service until its mailbox is empty or the slice is over. Tells whether the caller still holds the turn.
 #[inline]
-fn take_turn(node: &Node, service: &Service, stopwatch: &mut Stopwatch, slice_end: Stamp) -> bool {
+fn take_turn(node: &Node, service: &Arc<Service>, stopwatch: &mut Stopwatch, slice_end: Stamp) -> bool {
     let mut instance = service.instance.lock();
     loop {
+        if node.is_stopping() {
+            node.close_unless_logger(service);
+        }
         match service.mailbox.pop() {
             Popped::Overloaded(length) => service.log(format!("May overload, message queue length = {length}")),
             Popped::Message(message) => {
