@@ -72,6 +72,9 @@ impl Plan {
 /// Prints each finding as it is made.
 fn soak(game: &'static Game, plan: Plan, mut random: Rng) -> Vec<Verdict> {
     let (node, mut series) = (Node::start(game, plan), Vec::new());
+    if node.plan.faults != Faults::None {
+        window::visit_once(&node, random.fork());
+    }
     for number in 1..=node.plan.windows {
         let tally = window::run(&node, &mut random);
         let Some(waiting) = rest::await_rest(&node) else { break };

@@ -56,6 +56,11 @@ fn play(mut bot: Bot) -> (usize, usize) {
     }
 }
 
+/// A file can be reloaded only once a service has loaded it, and some are loaded by the first visit.
+pub fn visit_once(node: &Node, random: Rng) {
+    play(Bot { node, number: 0, random, is_calm: &AtomicBool::new(true), answers: 0 });
+}
+
 /// Gives a line about what was done.
 pub fn run(node: &Node, random: &mut Rng) -> String {
     let is_calm = &AtomicBool::new(false);
