@@ -110,7 +110,8 @@ fn time_in_a_native_function_is_not_given_to_what_runs_next() {
     );
     let stacks = game.stacks(&["busy"]);
     stacks.are_mostly(r";shout \([^;]*;upper \(native\)$");
-    assert_eq!(stacks.count(|stack| stack.contains("innocent")), 0, "{stacks:#?}");
+    // It does run, so a sample may rightly find it.
+    assert!(20 * stacks.count(|stack| stack.contains("innocent")) < stacks.count(|_| true), "{stacks:#?}");
 }
 
 #[test]
