@@ -28,7 +28,7 @@ local function outcomes()
     nested.wrap(function() items:batch_insert { { _id = 2 }, { _id = 3 } } end)()
     client:bulkWrite { { op = "insert", collection = "game.items", insert = { _id = 4 } } }
     check.eq({ items:find():count(), store.drain(items:find():batchSize(1), "_id") }, { 4, { 1, 2, 3, 4 } })
-    check.eq({ store.attempt("another coroutine reads", ids)() }, { true, {} })
+    check.eq({ check.attempt("another coroutine reads", ids)() }, { true, {} })
     return "result"
   end), "result")
   check.eq(ids(), { 1, 2, 3, 4 })
@@ -64,7 +64,7 @@ local function order_and_locks()
   local outside
   check.eq(db:run_transaction(function()
     items:update({ _id = 0 }, { n = 1 })
-    outside = store.attempt("the outside write", items.safe_update, items, { _id = 0 }, { ["$inc"] = { n = 1 } })
+    outside = check.attempt("the outside write", items.safe_update, items, { _id = 0 }, { ["$inc"] = { n = 1 } })
     skynet.sleep(10)
   end), nil)
   check.eq({ select(2, outside()), items:findOne { _id = 0 }.n }, { true, 2 })
@@ -73,7 +73,7 @@ end
 local function many_at_once()
   local before, begun, waits = metrics "connections".current, 0, {}
   for n = 1, 12 do
-    waits[n] = store.attempt("a transaction", db.run_transaction, db, function()
+    waits[n] = check.attempt("a transaction", db.run_transaction, db, function()
       items:insert { crowd = n }
       begun = begun + 1
       check.eventually(function() return begun == 12 end, "all are open together", 30)

@@ -4,7 +4,6 @@ local cluster = require "skynet.db.redis.cluster"
 local keys = require "skyloom.private.redis.keys"
 local check = require "check"
 local fixture = require "fixture"
-local store = require "store"
 
 local HOST, errors, calls, clients = fixture.HOST, fixture.errors, fixture.calls, fixture.clients
 
@@ -59,7 +58,7 @@ function scripts.routing(nodes)
   fails("NOAUTH", stranger.get, stranger, "a")
 
   local frugal = client(nodes[1], { max_connections = 1 })
-  local pending = store.attempt("a pop", frugal.blpop, frugal, "{b}list", 0)
+  local pending = check.attempt("a pop", frugal.blpop, frugal, "{b}list", 0)
   check.eq({ frugal:strlen "a", frugal:strlen "c", db:rpush("{b}list", "x") }, { 1, 1, 1 })
   check.eq({ pending() }, { true, { "{b}list", "x" } }, "a busy connection is not closed")
   check.eq({ frugal:strlen "a", frugal:strlen "b", frugal:strlen "c" }, { 1, 1, 1 })
@@ -109,7 +108,7 @@ function scripts.migration(nodes)
   check.eq({ db:incr "{c}1", db:incr "{c}2", db:incr "{c}3" }, { 2, 3, 1 })
   check.eq({ errors(nodes, "ASK"), calls(from, "incr") }, { 2, 1 }, "ASK is for one command")
 
-  local both = store.attempt("a command on both halves", db.mget, db, "{c}1", "{c}2")
+  local both = check.attempt("a command on both halves", db.mget, db, "{c}1", "{c}2")
   check.eventually(function() return errors(nodes, "TRYAGAIN") > 0 end, "TRYAGAIN")
   migrate "{c}2"
   check.eq({ both() }, { true, { "2", "3" } })
@@ -158,7 +157,7 @@ function scripts.failover(nodes)
   await_subscriber(nodes).db:pipeline { { "publish", "news", "bad" }, { "publish", "news", "one" } }
   check.eventually(function() return heard[1] end, "a message")
 
-  local pending = store.attempt("a write", db.blpop, db, "{b}list", 0)
+  local pending = check.attempt("a write", db.blpop, db, "{b}list", 0)
   check.eventually(function() return calls(master, "blpop") == 1 end)
   master.db:client("kill", "type", "normal")
   check.eq(tostring(select(2, pending())), "[Error: socket]")

@@ -43,6 +43,7 @@ check.case(function()
   check.eq({ skynet.call(check.spawn "full", "lua", "resume") }, { false, "cannot resume dead coroutine" })
   watch(check.spawn, "overfull"):fails "a start that has no memory to begin"
   check.fails(check.spawn, "failing", me)
+  check.eventually(function() return heard[1] end, "its exit")
   skynet.sleep(5)
   check.eq(heard, { "own exit" }, "a failed start exits, and runs no fork")
   check.eq(skynet.call(check.spawn "filter", "lua", "original"), "rewritten")

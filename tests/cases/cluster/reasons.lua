@@ -23,7 +23,7 @@ check.case(function()
 
   for _, name in ipairs { "home", "unlisted" } do
     local sender = cluster.get_sender(name)
-    local call = node.attempt("the call to " .. name, cluster.call, name, peer, "hold")
+    local call = check.attempt("the call to " .. name, cluster.call, name, peer, "hold")
     skynet.call(sender, "debug", "PING")
     skynet.kill(sender)
     check.ok(select(2, call()):find "the cluster sender has ended")

@@ -14,7 +14,7 @@ check.case(function()
   local peer, heard = node.open(), {}
   node.impersonate(2, function(fd) table.insert(heard, socket.readall(fd)) end)
   cluster.reload { mute = node.address(2) }
-  local slow = node.attempt("the slow call", cluster.call, "home", peer, "hold", "slow")
+  local slow = check.attempt("the slow call", cluster.call, "home", peer, "hold", "slow")
   for round = 1, 2 do
     node.fails_with("has been silent", cluster.call, "mute", 9)
     local call = node.frame(string.pack("<BI4I4", 0, 9, 2 * round - 1))

@@ -14,8 +14,8 @@ check.case(function()
   skynet.call(peer, "lua", "note", fits .. fits)
   node.fails_with("a reply that passes cluster_max_bytes", cluster.call, "home", peer, "notes")
 
-  local first = node.attempt("the first call", cluster.call, "later", peer, "echo", fits)
-  local second = node.attempt("the second call", cluster.call, "later", peer, "echo", fits)
+  local first = check.attempt("the first call", cluster.call, "later", peer, "echo", fits)
+  local second = check.attempt("the second call", cluster.call, "later", peer, "echo", fits)
   node.fails_with("cluster_max_bytes of requests wait", cluster.call, "later", peer, "echo")
   cluster.reload { later = node.address(1) }
   check.eq({ { first() }, { second() } }, { { true, fits }, { true, fits } })

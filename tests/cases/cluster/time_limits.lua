@@ -9,7 +9,7 @@ if ... == "peer" then return node.peer() end
 
 check.case(function()
   local peer = node.open()
-  local patient = node.attempt("the patient call", cluster.call_within, math.huge, "home", peer, "hold", "kept")
+  local patient = check.attempt("the patient call", cluster.call_within, math.huge, "home", peer, "hold", "kept")
   node.fails_with("timeout: no reply in 50 ms", cluster.call_within, 50, "home", peer, "hold", "late")
   node.fails_with("timeout: no reply in 500 ms", cluster.call, "home", peer, "hold", "late")
   node.fails_with("timeout", skynet.call, cluster.proxy("home", peer), "lua", "hold", "late")

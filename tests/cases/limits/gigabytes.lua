@@ -30,7 +30,7 @@ end
 function subjects.line()
   for _, read in ipairs { socket.readline, socket.readall } do
     local near, far = wire.pair()
-    local reading = wire.later("the refusal", read, far)
+    local reading = check.later("the refusal", read, far)
     for _ = 1, 260 do
       socket.write(near, MEBIBYTE)
       while (wire.stat(near) or { wbuffer = 0 }).wbuffer > 8 << 20 do skynet.sleep(1) end

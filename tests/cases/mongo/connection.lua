@@ -11,7 +11,7 @@ check.case(function()
   local client = mongo.client(store.conf("mongo", { port = relay.port }))
   local items, waits = client.connection.items, {}
   for n = 1, 20 do items:insert { _id = n } end
-  for n = 1, 20 do waits[n] = store.attempt("a read", items.findOne, items, { _id = n }) end
+  for n = 1, 20 do waits[n] = check.attempt("a read", items.findOne, items, { _id = n }) end
   for n = 1, 20 do check.eq({ waits[n]() }, { true, { _id = n } }) end
 
   local decimal = items:aggregate { { ["$project"] = { price = { ["$toDecimal"] = 1 } } } }
@@ -22,8 +22,8 @@ check.case(function()
   local started, fresh = items:find():batchSize(1), items:find()
   check.ok(started:hasNext() and started:next())
   relay.mute = true
-  local write = store.attempt("the write", items.safe_update, items, { _id = 1 }, { ["$inc"] = { n = 1 } })
-  local read = store.attempt("the read", started.hasNext, started)
+  local write = check.attempt("the write", items.safe_update, items, { _id = 1 }, { ["$inc"] = { n = 1 } })
+  local read = check.attempt("the read", started.hasNext, started)
   check.eventually(function() return relay.dropped and direct.items:findOne { n = 1 } end)
   relay.stop()
   check.eq({ { write() }, { read() } }, { { false, socketchannel.error }, { false, socketchannel.error } })

@@ -24,7 +24,7 @@ check.case(function()
   db:stmt_close(unused)
   local tasks = {}
   for i = 1, 6 do
-    tasks[i] = store.attempt("a step", function()
+    tasks[i] = check.attempt("a step", function()
       return i % 2 == 1 and db:execute(append, tostring(i)) or db:query(("set @trail = concat(@trail, %d)"):format(i))
     end)
   end

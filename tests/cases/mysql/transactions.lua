@@ -46,7 +46,7 @@ check.case(function()
   check.eq(db:query "xa rollback 'purse'".errno, 1397)
 
   lose()
-  local late = store.attempt("a statement of the transaction", db.query, db, "insert into purse values (3)")
+  local late = check.attempt("a statement of the transaction", db.query, db, "insert into purse values (3)")
   store.sql(db, "rollback")
   check.eq(late(), false, "a rollback does not let through what came before it")
 
@@ -72,7 +72,7 @@ check.case(function()
   link.start()
   store.sql(db, "begin")
   link.mute = true
-  local commit = store.attempt("the commit", db.query, db, "commit")
+  local commit = check.attempt("the commit", db.query, db, "commit")
   check.eventually(function() return link.dropped end)
   link.stop()
   check.eq(commit(), false)

@@ -39,7 +39,7 @@ check.case(function()
   db:pipeline { { "select", 8 }, { "ping" } }
   check.eq(database_after_a_loss(), "8")
 
-  local pending = store.attempt("pop", function() return redis.connect(store.conf "redis"):blpop("late", 0) end)
+  local pending = check.attempt("pop", function() return redis.connect(store.conf "redis"):blpop("late", 0) end)
   for _ = 1, 10 do collectgarbage(); skynet.sleep(1) end
   admin:rpush("late", "x")
   check.eq({ pending() }, { true, { "late", "x" } }, "a client is not collected during its command")

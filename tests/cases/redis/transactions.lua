@@ -48,7 +48,7 @@ check.case(function()
 
   fresh()
   db:watch "a"; cut()
-  check.eventually(function() return store.attempt("ping", db.ping, db)() end, "the end of the refusal")
+  check.eventually(function() return check.attempt("ping", db.ping, db)() end, "the end of the refusal")
   refused "multi" -- the owner is told too, however late
   check.eq(db:ping(), "PONG")
 

@@ -16,7 +16,7 @@ check.case(function()
   socket.close_fd(far)
   near = wire.pair()
   socket.timeout(near, 5)
-  check.eq({ wire.later("a silent peer", socket.read, near)(), socket.timed_out(near) }, { false, true })
+  check.eq({ check.later("a silent peer", socket.read, near)(), socket.timed_out(near) }, { false, true })
 
   near, far = wire.pair()
   socket.timeout(far, 50)

@@ -22,7 +22,7 @@ check.case(function()
   end
   check.eq(select("#", cluster.call("home", peer, "echo")), 0)
 
-  local slow = node.attempt("the held call", cluster.call, "home", peer, "hold", "slow")
+  local slow = check.attempt("the held call", cluster.call, "home", peer, "hold", "slow")
   check.eq({ cluster.call("home", peer, "held"), slow.done }, { 1 }, "a later call may finish first")
   cluster.send("home", peer, "release")
   check.eq({ slow() }, { true, "slow" })

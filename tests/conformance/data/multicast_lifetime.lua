@@ -12,10 +12,9 @@ check.case(function()
     return others_ran
   end
 
-  skynet.fork(function()
+  check.later("the subscription", function()
     multicast.new { channel = news.channel, dispatch = function(_, _, text) heard[#heard + 1] = text end }:subscribe()
-  end)
-  skynet.sleep(5)
+  end)()
   collectgarbage()
   collectgarbage()
   check.eq(blocks(news.publish, news, "still here"), true)

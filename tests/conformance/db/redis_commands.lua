@@ -28,7 +28,7 @@ check.case(function()
   local big = ("0123456789"):rep(300000)
   check.eq({ db:set("big", big), db:get "big" }, { "OK", big })
   local tasks = {}
-  for i = 1, 50 do tasks[i] = store.attempt("echo", db.echo, db, i) end
+  for i = 1, 50 do tasks[i] = check.attempt("echo", db.echo, db, i) end
   for i = 1, 50 do check.eq({ tasks[i]() }, { true, tostring(i) }) end
   check.eq(redis.connect(store.conf("redis", { db = 2 })):get "n", nil, "another database")
   db:disconnect()

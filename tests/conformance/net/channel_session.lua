@@ -14,7 +14,7 @@ check.case(function()
   check.eq(channel:connect(true), true)
   check.eventually(function() return far end)
   local tasks = {}
-  for key = 1, 6 do tasks[key] = wire.attempt("request " .. key, channel.request, channel, key .. "\n", key) end
+  for key = 1, 6 do tasks[key] = check.attempt("request " .. key, channel.request, channel, key .. "\n", key) end
   check.eq(socket.read(far, 12), "1\n2\n3\n4\n5\n6\n")
   socket.write(far, "3*first\n2+two\n99+stray\n4-denied\n3+last\n1+one\n")
   check.eq({ tasks[1]() }, { true, "one" })
@@ -28,7 +28,7 @@ check.case(function()
   socket.close(far)
   far = nil
   for key = 5, 6 do check.eq(tasks[key](), false) end
-  local retry = wire.later("retry", channel.request, channel, "5\n", 5)
+  local retry = check.later("retry", channel.request, channel, "5\n", 5)
   check.eq(socket.readline(check.eventually(function() return far end, "reconnect")), "5")
   socket.write(far, "5+whole\n")
   check.eq(retry(), "whole")

@@ -21,5 +21,5 @@ check.case(function()
   socket.write(a, "old")
   check.eq(socket.read(b, 3), "old")
   for _, file in ipairs(files) do file:close() end
-  check.eq(wire.later("service resumes", socket.read, wire.dial(port), 5)(), "hello")
+  check.eq(check.later("service resumes", socket.read, wire.dial(port), 5)(), "hello")
 end)

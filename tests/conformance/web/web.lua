@@ -27,12 +27,7 @@ end
 function web.canned(response) return web.script(function(fd) socket.write(fd, response) end) end
 
 --- pcall's results for `f(...)`, which must end within five seconds.
-function web.attempt(what, f, ...)
-  local result
-  skynet.fork(function(...) result = table.pack(pcall(f, ...)) end, ...)
-  check.eventually(function() return result end, what)
-  return table.unpack(result, 1, result.n)
-end
+function web.attempt(what, f, ...) return check.attempt(what, f, ...)() end
 
 --- A read function over a string, giving `step` bytes when no size is asked and raising at the end.
 function web.reader(text, step)
