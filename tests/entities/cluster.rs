@@ -6,7 +6,7 @@ use crate::support::entity_cluster::{Answer, Cluster, Node, SHARDS, await_that};
 use crate::support::servers::Engine;
 
 #[track_caller]
-fn assert_raises(node: &Node, lua: &str, text: &str) {
+pub fn assert_raises(node: &Node, lua: &str, text: &str) {
     let answer = node.ask(lua);
     assert!(matches!(&answer, Answer::Raised(problem) if problem.contains(text)), "{answer:?}");
 }

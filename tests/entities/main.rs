@@ -4,6 +4,7 @@ mod cluster;
 mod formats;
 mod mysql;
 mod settings;
+mod stalls;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -40,6 +40,7 @@ local function connect()
   if connection or skynet.now() < paused_until then return end
   connection = require("skynet.db.redis").connect {
     host = url.host, port = url.port, username = url.user, auth = url.password, db = math.tointeger(url.database),
+    connect_timeout = PATIENCE_TICKS,
   }
 end
 

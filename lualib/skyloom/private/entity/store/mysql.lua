@@ -111,7 +111,7 @@ local function connect(attempt)
   local is_first = true
   attempt.db = mysql.connect {
     host = url.host, port = url.port, user = url.user, password = url.password, database = url.database,
-    compact_arrays = true, max_packet_size = 64 << 20,
+    compact_arrays = true, max_packet_size = 64 << 20, connect_timeout = PATIENCE_TICKS,
     -- A connection that the driver made again by itself would lack these settings, and any open transaction.
     on_connect = function()
       if not is_first then error("the connection was lost", 0) end
