@@ -25,6 +25,10 @@ local native = {}
 ---@param operators table the patterns' metamethods; `getmetatable` gives it too
 function native.set_operators(operators) end
 
+---@param pattern lpeg.Pattern
+---@return string # 64-bit integers: a hash of its shape, and then its captures' tags
+function native.fingerprint(pattern) end
+
 ---@return userdata
 function native.machine() end
 

@@ -43,6 +43,13 @@ impl Grammar {
         self.indices.get(name).copied()
     }
 
+    /// The rules with their names: the initial one, and then the others by name.
+    pub fn sorted_rules(&self) -> Vec<(&[u8], &Node)> {
+        let mut names: Vec<_> = self.indices.iter().collect();
+        names.sort_by_key(|&(name, &index)| (index != 0, name));
+        names.into_iter().map(|(name, &index)| (&**name, &*self.rules[index])).collect()
+    }
+
     pub fn index_of(&self, name: &[u8]) -> Result<usize, Problem> {
         self.find(name).ok_or_else(|| format!("rule '{}' undefined in given grammar", shown(name)))
     }

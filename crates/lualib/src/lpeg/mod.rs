@@ -3,6 +3,7 @@
 
 mod byte_set;
 mod compiler;
+mod fingerprint;
 mod grammar;
 mod head;
 mod machine;
@@ -31,6 +32,7 @@ static LPEG: Library = Library {
         (c"capture", entry(pattern::capture)),
         (c"reference", entry(pattern::reference)),
         (c"grammar", entry(pattern::grammar)),
+        (c"fingerprint", entry(pattern::fingerprint)),
         (c"machine", entry(matching::machine)),
         (c"start", entry(matching::start)),
         (c"resume", entry(matching::resume)),

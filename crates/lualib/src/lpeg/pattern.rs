@@ -126,6 +126,11 @@ pub fn reference(stack: Stack) -> i32 {
     build(stack, |[]| Shape::Reference(name.into()).build())
 }
 
+pub fn fingerprint(stack: Stack) -> i32 {
+    let pattern = stack.check_object::<Pattern>(1);
+    stack.push_with(|out| super::fingerprint::write(&pattern.with(|pattern| pattern.tree()), out))
+}
+
 pub fn grammar(stack: Stack) -> i32 {
     stack.check_type(1, Type::Table);
     stack.check_type(2, Type::Table);

@@ -1,6 +1,7 @@
 -- Makes what the new code built in its rehearsal fit for the running service, by pointing it at the service's own
 -- objects and variables. Only the rehearsal's objects change.
 local pairing = require "skyloom.private.reload.pairing"
+local patterns = require "skyloom.private.reload.patterns"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local unknown = require "skyloom.private.reload.unknown"
 local upvalues = require "skyloom.private.upvalues"
@@ -8,7 +9,7 @@ local upvalues = require "skyloom.private.upvalues"
 ---@class skyloom.Adoption
 ---@field objects table<any, any> what stands for each of the rehearsal's objects in the service
 ---@field cells table<lightuserdata, skyloom.Cell> the same for its variables, by id
----@field package pending (table|function)[]
+---@field package pending any[]
 local Adoption = {}
 Adoption.__index = Adoption
 
@@ -68,6 +69,8 @@ function Adoption:complete()
     local object = table.remove(pending)
     if type(object) == "table" then
       self:enter_table(object)
+    elseif patterns.is_pattern(object) then
+      for _, capture in ipairs(patterns.captures(object)) do capture.detail = self:translate(capture.detail) end
     elseif type(object) == "function" and upvalues.is_game_function(object) then
       for index, name in upvalues.each(object) do
         local cell = self.cells[debug.upvalueid(object, index)]

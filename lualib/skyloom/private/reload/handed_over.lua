@@ -1,10 +1,10 @@
 -- The calls that rehearsals did not make. A table that the top level hands to a library, as a gate does its handlers,
 -- may be known to nothing else, so the running one is recognised by the functions in it. An actor's is on record.
+local has_unseen_edit = require "skyloom.private.reload.unseen_edit"
 local host = require "skyloom.private.host"
 local native = require "skyloom.private.reload.native"
 local pairing = require "skyloom.private.reload.pairing"
 local stand_ins = require "skyloom.private.reload.stand_ins"
-local unknown = require "skyloom.private.reload.unknown"
 
 local handed_over = {}
 
@@ -89,25 +89,8 @@ end
 ---@param to_live skyloom.Pairing
 ---@param notes string[]
 function handed_over.note_changed(repeated, to_live, notes)
-  local real = stand_ins.real
-  local function differs(old, new, seen)
-    if real[old] or real[new] then return not rawequal(real[old], real[new]) end
-    if unknown.origin(old) or unknown.origin(new) then return unknown.origin(old) ~= unknown.origin(new) end
-    if type(old) ~= type(new) or pairing.is_plain(old) then return not rawequal(old, new) end
-    if type(old) == "function" then return to_live:identity(old) ~= to_live:identity(new) end
-    -- One that the service has follows the rule.
-    if type(old) ~= "table" or seen[old] or to_live.partners[old] ~= nil then return false end
-    seen[old] = true
-    for key, value in next, old do
-      if pairing.is_plain(key) and differs(value, rawget(new, key), seen) then return true end
-    end
-    for key in next, new do
-      if pairing.is_plain(key) and rawget(old, key) == nil then return true end
-    end
-    return false
-  end
   for old, new in pairs(repeated) do
-    if differs(old.arguments, new.arguments, {}) then
+    if has_unseen_edit(old.arguments, new.arguments, to_live) then
       notes[#notes + 1] = "not called with its new arguments: " .. new.signature
     end
   end

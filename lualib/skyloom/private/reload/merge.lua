@@ -1,8 +1,10 @@
 -- The rule of a reload. A field or a variable takes the new code's value if that differs from the old code's, and the
 -- service still has the old code's. Anything else is state, and stays.
+local has_unseen_edit = require "skyloom.private.reload.unseen_edit"
 local native = require "skyloom.private.reload.native"
 local new_adoption = require "skyloom.private.reload.adoption"
 local pairing = require "skyloom.private.reload.pairing"
+local patterns = require "skyloom.private.reload.patterns"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local upvalues = require "skyloom.private.upvalues"
 
@@ -40,8 +42,19 @@ end
 ---@return boolean
 local function corresponds(old, other, found)
   if pairing.is_plain(old) then return is_same(old, other) end
+  if patterns.is_pattern(old) then
+    return patterns.are_alike(old, other, function(a, b) return corresponds(a, b, found) end)
+  end
   local real = stand_ins.real
   return rawequal(real[old] or old, real[other] or other) or other ~= nil and rawequal(found.partners[old], other)
+end
+
+---@param old any
+---@param to_new skyloom.Pairing
+---@return boolean # whether it is a library's object, which may hold state that the rule cannot reach
+local function is_sealed(old, to_new)
+  if type(old) == "function" then return not upvalues.is_game_function(old) end
+  return to_new.sealed[old] or type(old) == "userdata" and not patterns.is_pattern(old)
 end
 
 ---@param old table
@@ -93,7 +106,7 @@ end
 ---@param to_live skyloom.Pairing
 ---@param to_new skyloom.Pairing
 ---@param variables { live: table<string, skyloom.Cell>, new: table<string, skyloom.Cell> } the top-level locals
----@param notes string[] gets what the new code gives another value, but the service has changed
+---@param notes string[] gets what the new code gives another value, but the service keeps
 ---@return skyloom.Edit[]
 ---@return table<function, function> successors
 ---@return skyloom.Adoption
@@ -104,17 +117,21 @@ function merge.plan(to_live, to_new, variables, notes)
   end
 
   local edits = {}
-  local function note_kept(name)
-    notes[#notes + 1] = ("kept as state: %.60s"):format((name or "a table"):gsub("%c", "?"))
+  local function note(verdict, name)
+    notes[#notes + 1] = ("%s: %.60s"):format(verdict, (name or "a table"):gsub("%c", "?"))
   end
   local function compare(old, new, live, key)
-    local was, value = read(old, key), read(new, key)
-    if corresponds(was, value, to_new) then return end
-    local expected = read(live, key)
-    if corresponds(was, expected, to_live) then
+    local was, value, expected = read(old, key), read(new, key), read(live, key)
+    local name = type(key) == "string" and key or to_live.names[old]
+    -- What the service shares with the old rehearsal, as it does shared data, has no double in the new one.
+    local is_shared = rawequal(was, expected) and not pairing.is_plain(was)
+    if is_shared and rawequal(was, stand_ins.real[value] or value) then return end
+    if not is_shared and corresponds(was, value, to_new) then
+      if is_sealed(was, to_new) and has_unseen_edit(was, value, to_live) then note("not made anew", name) end
+    elseif corresponds(was, expected, to_live) then
       edits[#edits + 1] = { place = live, key = key, expected = expected, value = value }
     elseif not is_same(expected, value) then
-      note_kept(type(key) == "string" and key or to_live.names[old])
+      note("kept as state", name)
     end
   end
   for _, old in ipairs(to_live.tables) do
@@ -126,7 +143,7 @@ function merge.plan(to_live, to_new, variables, notes)
       local function is_merged(key)
         return pairing.is_plain(key) and not (math.type(key) == "integer" and key >= 1 and key <= kept_length)
       end
-      if is_contested then note_kept(to_live.names[old]) end
+      if is_contested then note("kept as state", to_live.names[old]) end
       for key in next, old do
         if is_merged(key) then compare(old, new, live, key) end
       end

@@ -2,6 +2,7 @@
 -- world: in the running service, or in the rehearsal of the new code.
 local match_records = require "skyloom.private.reload.records"
 local native = require "skyloom.private.reload.native"
+local patterns = require "skyloom.private.reload.patterns"
 local stand_ins = require "skyloom.private.reload.stand_ins"
 local unknown = require "skyloom.private.reload.unknown"
 local upvalues = require "skyloom.private.upvalues"
@@ -12,6 +13,7 @@ local NO_RECORDS <const> = {}
 ---@class skyloom.Pairing
 ---@field partners table<any, any> by the old object
 ---@field tables table[] the old tables whose fields are paired too
+---@field sealed table<table, true> the old tables whose fields are not, since they are a library's objects
 ---@field cells table<lightuserdata, { old: skyloom.Cell, other: skyloom.Cell, name: string }> by the old variable's id
 ---@field names table<table, string> of the variables and fields that old tables were found in, for the report
 ---@field package outline skyloom.Outline
@@ -35,7 +37,7 @@ end
 function pairing.new(outline, is_rehearsal)
   return setmetatable({
     partners = {}, tables = {}, cells = {}, outline = outline, taken = is_rehearsal and {} or nil, pending = {},
-    doubtful = {}, names = {},
+    doubtful = {}, names = {}, sealed = {},
   }, Pairing)
 end
 
@@ -43,7 +45,8 @@ end
 ---@return any # the same for all versions of a function
 function Pairing:identity(closure)
   local site = self.outline:site_of(closure)
-  return site and site.key or native.prototype(closure)
+  local is_bare = not debug.getupvalue(closure, 1)
+  return site and site.key or native.prototype(closure) or is_bare and closure
 end
 
 ---@param old table
@@ -84,6 +87,11 @@ function Pairing:offer(old, other, is_sure)
     if not self.taken or unknown.origin(old) == unknown.origin(other) then self.partners[old] = other end
   elseif type(old) ~= type(other) then
     return
+  elseif patterns.is_pattern(old) or patterns.is_pattern(other) then
+    patterns.are_alike(old, other, function(detail, other_detail)
+      self:offer(detail, other_detail)
+      return true
+    end)
   elseif type(old) == "table" then
     -- A variable that moves between tables, as one for the current state does, must not lead one to another.
     local likeness, list = is_sure and 1 or self:likeness(old, other), self.doubtful
@@ -109,7 +117,10 @@ end
 function Pairing:enter_tables(old, other)
   local class, other_class = debug.getmetatable(old), debug.getmetatable(other)
   -- A class that the worlds share is a library's, and so are the insides of its objects. JSON's is a mere mark.
-  if class and rawequal(class, other_class) and not rawget(class, "is_json_array") then return end
+  if class and rawequal(class, other_class) and not rawget(class, "is_json_array") then
+    self.sealed[old] = true
+    return
+  end
   self.tables[#self.tables + 1] = old
   if not stand_ins.real[old] then self:offer(class, other_class) end
   local records = match_records(old, other) or NO_RECORDS

@@ -113,6 +113,9 @@ end
 ---@return string[]
 local function list_leftovers(old)
   collectgarbage()
+  if not old:instances()[1] then return {} end
+  -- What an object with a finalizer held, as a replaced pattern does its functions, goes one collection later.
+  collectgarbage()
   local places = {}
   for _, closure in ipairs(old:instances()) do
     local site = old:site_of(closure)

@@ -11,13 +11,15 @@ end
 
 ---Whole libraries, and single functions.
 local HARMLESS <const> = set [[
-  string table math utf8 coroutine debug io.lines io.type os.clock os.date os.difftime os.getenv os.time
-  bson crypt client.crypt http.url lpeg md5 md5.core queue sproto sproto.core sprotoparser sprotoloader.load
+  string table math utf8 coroutine debug io.type os.clock os.date os.difftime os.getenv os.time
+  crypt client.crypt http.url lpeg md5 md5.core queue sproto sproto.core sprotoparser sprotoloader.load
   skynet.coroutine skynet.crypt skynet.queue skyloom.aoi skyloom.fixed skyloom.json skyloom.rng skyloom.state
   skyloom.entity.define skyloom.log.enabled skyloom.timer.now skynet.address skynet.getenv skynet.harbor skynet.hpc
   skynet.localname skynet.now skynet.packstring skynet.self skynet.starttime skynet.time skynet.tostring skynet.unpack
 ]]
 local EXCEPTIONS <const> = set "math.random math.randomseed debug.sethook"
+---These are harmless too, and give a userdata or an open file. So may a C module of the game's.
+local MAKERS <const> = set "bson io.lines"
 local BLOCKING_READS <const> = set [[
   skynet.sharetable.query skynet.sharedata.query skynet.datasheet.query sharedata.query datasheet.query
 ]]
@@ -41,6 +43,25 @@ local stand_ins = {}
 ---@type table<any, any>
 stand_ins.real = setmetatable({}, { __mode = "k" })
 
+---The function and the arguments that each userdata, or native closure, came from. Its insides cannot be compared.
+---@type table<any, any[]>
+stand_ins.makers = setmetatable({}, { __mode = "k" })
+
+---Calls `real`, and keeps a record of what it makes.
+---@param real function
+---@return any ...
+local function make(real, ...)
+  local call = table.pack(real, ...)
+  for index = 2, call.n do
+    if type(call[index]) == "function" then call[index] = stand_ins.real[call[index]] or call[index] end
+  end
+  local results = table.pack(real(table.unpack(call, 2, call.n)))
+  local made = results[1]
+  local is_opaque = type(made) == "userdata" or type(made) == "function"
+  if is_opaque and not stand_ins.makers[made] then stand_ins.makers[made] = call end
+  return table.unpack(results, 1, results.n)
+end
+
 ---@param block fun(read: function, ...): ... calls a function that may block
 ---@param random function in place of `math.random`
 ---@return skyloom.StandIns
@@ -61,12 +82,14 @@ end
 
 ---@param name string
 ---@param real function
+---@param is_maker boolean?
 ---@return function
-function StandIns:for_function(name, real)
+function StandIns:for_function(name, real, is_maker)
+  if is_maker then return function(...) return make(real, ...) end end
   if BLOCKING_READS[name] then return function(...) return self.block(real, ...) end end
   return function(...)
     local is_read = name == "io.open" and not tostring(select(2, ...) or "r"):find "[wa+]"
-    if is_read then return real(...) end
+    if is_read then return make(real, ...) end
     return self.record(name, ...)
   end
 end
@@ -74,10 +97,12 @@ end
 ---@param name string
 ---@param real table
 ---@param is_harmless boolean?
+---@param is_maker boolean?
 ---@return table
-function StandIns:for_table(name, real, is_harmless)
+function StandIns:for_table(name, real, is_harmless, is_maker)
   local function read(_, key)
     local value, full_name = real[key], ("%s.%s"):format(name, key)
+    if is_maker and type(value) == "function" then return self:get(full_name, value, true) end
     if is_harmless and not EXCEPTIONS[full_name] then return value end
     return self:get(full_name, value)
   end
@@ -95,15 +120,17 @@ end
 
 ---@param name string of a library, or of something in one
 ---@param real any
----@param is_harmless boolean?
+---@param is_maker boolean? whether it is harmless, and may give userdata
 ---@return any
-function StandIns:get(name, real, is_harmless)
+function StandIns:get(name, real, is_maker)
   local kind = type(real)
-  is_harmless = is_harmless or HARMLESS[name]
-  if kind ~= "table" and (is_harmless or kind ~= "function" and kind ~= "userdata") then return real end
+  is_maker = is_maker or MAKERS[name]
+  local is_harmless = is_maker or HARMLESS[name]
+  local is_watched = kind == "function" and is_maker or (kind == "function" or kind == "userdata") and not is_harmless
+  if kind ~= "table" and not is_watched then return real end
   if not self.made[real] then
-    local stand_in = kind == "table" and self:for_table(name, real, is_harmless)
-      or kind == "function" and self:for_function(name, real) or unknown.new(name, self.record)
+    local stand_in = kind == "table" and self:for_table(name, real, is_harmless, is_maker)
+      or kind == "function" and self:for_function(name, real, is_maker) or unknown.new(name, self.record)
     self.made[real], stand_ins.real[stand_in] = stand_in, real
   end
   return self.made[real]
