@@ -12,7 +12,7 @@ local actor = {}
 ---@class skyloom.ActorOptions
 ---@field commands? table<string, function> each may block, and its results are the reply
 ---@field start? fun(...) may block; the creator's `newservice` returns when it does
----@field stop? fun() may block; runs once, on SIGTERM or `actor.stop`
+---@field stop? fun() may block; runs once, on SIGTERM, on `actor.stop` or when its supervisor stops it
 
 ---Makes this service an actor. It is called once, from the main chunk.
 ---@param definition skyloom.ActorOptions

@@ -1,6 +1,7 @@
 -- Keeps services running. The service that starts a group is its supervisor, and the children end with it.
 local skynet = require "skynet"
 local Life = require "skyloom.private.child_life"
+local host = require "skyloom.private.host"
 local options = require "skyloom.private.options"
 
 ---@class skyloom.Child
@@ -16,6 +17,7 @@ local options = require "skyloom.private.options"
 ---@field backoff_ms? number
 ---@field max_backoff_ms? number
 ---@field start_timeout_ms? number
+---@field stop_timeout_ms? number for a child's stop hook and its own children; then it is killed
 ---@field on_give_up? fun(reason: string) may block; by default the supervisor exits
 
 ---@class skyloom.RestartUnit children that are restarted together
@@ -25,11 +27,11 @@ local options = require "skyloom.private.options"
 
 local DEFAULTS <const> = {
   strategy = "one_for_one", max_restarts = 5, within_s = 60, backoff_ms = 100, max_backoff_ms = 5000,
-  start_timeout_ms = 60000, on_give_up = function() skynet.exit() end,
+  start_timeout_ms = 60000, stop_timeout_ms = 5000, on_give_up = function() skynet.exit() end,
 }
 local TYPES <const> = {
   strategy = "string", max_restarts = "number", within_s = "number", backoff_ms = "number", max_backoff_ms = "number",
-  start_timeout_ms = "number", on_give_up = "function",
+  start_timeout_ms = "number", stop_timeout_ms = "number", on_give_up = "function",
 }
 
 local expect = options.expect
@@ -88,6 +90,9 @@ end
 local Group = {}
 Group.__index = Group
 
+---@type skyloom.SupervisedGroup[] those that have children, oldest first
+local groups = {}
+
 ---Blocks until all of a unit's children are ready, or it has a problem.
 ---@param group skyloom.SupervisedGroup
 ---@param unit skyloom.RestartUnit
@@ -110,9 +115,10 @@ local function start_unit(group, unit)
 end
 
 ---Blocks.
+---@param group skyloom.SupervisedGroup
 ---@param unit skyloom.RestartUnit
-local function stop_unit(unit)
-  for index = #unit.lives, 1, -1 do unit.lives[index]:stop() end
+local function stop_unit(group, unit)
+  for index = #unit.lives, 1, -1 do unit.lives[index]:stop(ticks(group.settings.stop_timeout_ms)) end
 end
 
 ---Counts a restart.
@@ -151,7 +157,7 @@ local function supervise(group, unit)
       local delay_ms = grant_restart(group, unit)
       if not delay_ms then return give_up(group, unit.problem) end
       skynet.error(("supervisor: restarting in %.0f ms: %s"):format(delay_ms, unit.problem))
-      stop_unit(unit)
+      stop_unit(group, unit)
       if not group.is_stopped then skynet.sleep(ticks(delay_ms), unit) end
       if not group.is_stopped then start_unit(group, unit) end
     else
@@ -160,13 +166,20 @@ local function supervise(group, unit)
   end
 end
 
----Kills the children, the last first, and restarts them no more. Blocks until they have ended.
+---Stops the children, the last first, and restarts them no more. Blocks until they have ended.
 function Group:stop()
   self.is_stopped = true
   for index = #self.units, 1, -1 do
     skynet.wakeup(self.units[index])
-    stop_unit(self.units[index])
+    stop_unit(self, self.units[index])
   end
+  for index = #groups, 1, -1 do
+    if groups[index] == self then table.remove(groups, index) end
+  end
+end
+
+function host.stop_children()
+  while groups[1] do groups[#groups]:stop() end
 end
 
 local supervisor = {}
@@ -181,6 +194,7 @@ function supervisor.start(given)
     table.insert(units[#units].children, child)
   end
   local group = setmetatable({ settings = settings, units = units, restarts = {} }, Group)
+  groups[#groups + 1] = group
   for _, unit in ipairs(units) do
     start_unit(group, unit)
     if unit.problem then

@@ -5,6 +5,7 @@
 ---@field describe function? set by `skynet.info_func`
 ---@field actor skyloom.ActorOptions? set by `actor.start`
 ---@field stop_actor fun()? set once an actor has started; it blocks, and ends the service
+---@field stop_children fun()? set by `skyloom.supervisor`; it blocks
 ---@field plan_reload skyloom.ReloadHook? for a library that has rules of its own for a reload
 ---@field after_reload fun()? may block
 ---@field start_time integer?

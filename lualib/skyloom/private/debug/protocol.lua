@@ -93,6 +93,13 @@ function builtin.STOP_ACTOR()
   if host.stop_actor then host.stop_actor() else skynet.retpack(false) end
 end
 
+---A supervisor's request, before it kills. An actor replies true, and ends by itself.
+function builtin.STOP_CHILD()
+  if host.stop_actor then return host.stop_actor() end
+  if host.stop_children then host.stop_children() end
+  skynet.retpack(false)
+end
+
 for name, query in pairs(queries) do
   builtin[name] = function(...) skynet.retpack(query(...)) end
 end

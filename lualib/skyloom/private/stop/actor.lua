@@ -62,6 +62,7 @@ function actor_stop.stop()
   is_stop_pending = not host.stop_actor
   if is_stop_pending then return end
   wind_down()
+  if host.stop_children then host.stop_children() end
   for _, respond in ipairs(owed) do respond(true, true, problem) end
   skynet.exit()
 end
