@@ -2,9 +2,9 @@
 
 use skyloom_kernel::Service;
 
-/// The script of a Lua service.
+/// The script of a Lua service, or the name of one that `snax` or `skynet.service` has made.
 pub fn script(service: &Service) -> Option<&str> {
-    service.label().strip_prefix("snlua ")
+    service.label().strip_prefix("snlua ")?.rsplit(' ').next()
 }
 
 /// The script of a Lua service, or the module of a native one.

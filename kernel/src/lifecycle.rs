@@ -27,8 +27,10 @@ impl Node {
         let (name, parameter) = split_command_line(command_line);
         let name = String::from_utf8_lossy(name);
         let module = self.module(&name)?;
-        let first_word = String::from_utf8_lossy(split_command_line(parameter.unwrap_or_default()).0);
-        let service = self.enrol(format!("{name} {first_word}").trim_end())?;
+        let words = || parameter.unwrap_or_default().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        let shown = words().take(module.words_in_label(words().next().unwrap_or_default()));
+        let label = shown.fold(name.to_string(), |label, word| label + " " + &String::from_utf8_lossy(word));
+        let service = self.enrol(&label)?;
         let handle = service.handle();
         self.open_account(&service);
         prepare(handle);

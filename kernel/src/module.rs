@@ -11,6 +11,12 @@ pub trait Module: Send + Sync {
     /// It runs inside the launcher's turn, so slow work belongs in the first message.
     fn launch(&self, service: &Arc<Service>, parameter: Option<&[u8]>) -> Result<Box<dyn Instance>, String>;
 
+    /// How many words of a parameter that begins with `first_word` go into the service's label.
+    fn words_in_label(&self, first_word: &[u8]) -> usize {
+        let _ = first_word;
+        1
+    }
+
     /// Gives memory back to the system. Each worker runs it, when it is idle, after many services have ended.
     fn tidy(&self) {}
 }

@@ -109,7 +109,7 @@ impl Service {
         self.handle
     }
 
-    /// Its module and the first word of its parameter, such as `snlua agent`.
+    /// Its module and the start of its parameter, such as `snlua agent` or `snlua snaxd bank`.
     pub fn label(&self) -> &str {
         &self.label
     }

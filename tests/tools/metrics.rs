@@ -201,6 +201,22 @@ fn names_past_the_limit_share_one_label() {
 }
 
 #[test]
+fn snax_services_and_those_of_skynet_service_have_their_own_names() {
+    let folder =
+        Folder::new().with("snax/bank.lua", "function init() end").with("snax/shop.lua", "function init() end");
+    let game = Game::start(folder, "snax = './snax/?.lua'");
+    game.run(
+        "local snax = require 'skynet.snax'
+        snax.newservice 'bank' snax.newservice 'bank' snax.uniqueservice 'shop'
+        require 'skynet.service'.new('clock', function() require 'skynet'.start(function() end) end)",
+    );
+    let page = game.metrics.page();
+    let count = |name: &str| value_in(&page, &format!("skyloom_services{{service=\"{name}\"}}"));
+    assert_eq!(["bank", "shop", "clock"].map(count), [2.0, 1.0, 1.0].map(Some), "{page}");
+    assert_eq!(["snaxd", "service_cell"].map(count), [None; 2]);
+}
+
+#[test]
 fn promtool_accepts_the_page_whatever_services_are_called() {
     if !is_installed("promtool") {
         return skip("promtool_accepts_the_page_whatever_services_are_called", "promtool");

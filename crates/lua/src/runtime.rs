@@ -77,6 +77,11 @@ impl Module for LuaModule {
         Ok(Box::new(LuaService::new(service, self.0.clone(), words)))
     }
 
+    /// These scripts run a game's code, which their first argument names.
+    fn words_in_label(&self, first_word: &[u8]) -> usize {
+        if matches!(first_word, b"snaxd" | b"service_cell") { 2 } else { 1 }
+    }
+
     fn tidy(&self) {
         crate::vm::return_free_memory();
     }
