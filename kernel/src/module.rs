@@ -49,9 +49,10 @@ pub trait Interrupter: Send + Sync {
         false
     }
 
-    /// Asks it for its call stack.
-    fn sample(&self, began: Stamp, answer: Arc<OnceLock<CallStack>>) {
-        let _ = (began, answer);
+    /// Asks for the call stack of the work that `service` has in hand, if any, and tells which that is.
+    fn sample(&self, service: &Service, answer: Arc<OnceLock<CallStack>>) -> Option<Stamp> {
+        let _ = (service, answer);
+        None
     }
 
     /// Asks it to give up what it is running.

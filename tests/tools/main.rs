@@ -11,6 +11,7 @@ mod metrics;
 mod new;
 mod packaging;
 mod profile;
+mod sampler;
 mod site;
 mod terminal;
 mod testing;

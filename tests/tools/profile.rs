@@ -129,6 +129,18 @@ fn time_in_lua_is_not_given_to_the_native_function_that_follows() {
 }
 
 #[test]
+fn a_function_with_no_jump_or_call_keeps_its_time() {
+    for result in ["", "1", "1, 2"] {
+        let game = Game::start(&format!(
+            "local text = ('x'):rep(1 << 20)
+            local function double() local twice = text .. text return {result} end
+            local function work() while true do ('abc'):gsub('.', double) end end"
+        ));
+        game.stacks(&["busy"]).are_mostly(r";gsub \(native\);double \([^;]*$");
+    }
+}
+
+#[test]
 fn a_native_function_under_pcall_has_its_name() {
     let game = Game::start(
         "local list = {} for index = 1, 100000 do list[index] = index end

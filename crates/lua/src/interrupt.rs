@@ -1,7 +1,8 @@
 //! Requests that reach a service while it is running: for a traceback or a sample, for signal 0, and to stop.
 
 use std::mem;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI32, fence};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 
@@ -47,12 +48,15 @@ impl Remote {
     }
 
     fn request(&self, began: Stamp, add: impl FnOnce(&mut Requests)) {
-        let mut requests = self.requests.lock();
+        self.file(&mut self.requests.lock(), began, add);
+    }
+
+    fn file(&self, requests: &mut Requests, began: Stamp, add: impl FnOnce(&mut Requests)) {
         if began > requests.began {
             *requests = Requests { began, ..Requests::default() };
         }
         if began == requests.began {
-            add(&mut requests);
+            add(requests);
             self.word.store(1, Relaxed);
         }
     }
@@ -79,8 +83,17 @@ impl Interrupter for Remote {
         true
     }
 
-    fn sample(&self, began: Stamp, answer: Arc<OnceLock<CallStack>>) {
-        self.request(began, |requests| requests.sample = Some(answer));
+    fn sample(&self, service: &Service, answer: Arc<OnceLock<CallStack>>) -> Option<Stamp> {
+        let mut requests = self.requests.lock();
+        // The word comes first: a service that sees it waits for the lock, and so is still in that message.
+        let word = self.word.swap(1, Relaxed);
+        fence(SeqCst);
+        let began = service.began();
+        match began {
+            Some(began) => self.file(&mut requests, began, |requests| requests.sample = Some(answer)),
+            None => self.word.store(word, Relaxed),
+        }
+        began
     }
 
     fn stop(&self, began: Stamp) {

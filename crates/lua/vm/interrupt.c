@@ -11,7 +11,7 @@
 #include "lopcodes.h"
 #include "lstring.h"
 
-const int sky_neverinterrupted = 0;
+const int sky_neverinterrupted = 0, sky_hooked = 1;
 
 /* Makes each of a thread's Lua functions poll as soon as it gets control back. */
 void sky_settraps (lua_State *L) {

@@ -12,7 +12,7 @@
 **
 ** Interrupts (interrupt.c). Another thread sets a word, which the interpreter polls wherever a loop can turn. That
 ** needs no signal, leaves debug hooks alone, and reaches every coroutine and finalizer. The profiler asks by the same
-** word, and is also answered where no loop can turn but much time may have passed: around a C function, and at a yield.
+** word, and is also answered where no loop can turn: before a C function, at every return, and at a yield.
 */
 #ifndef sky_h
 #define sky_h
@@ -34,6 +34,7 @@ struct CallInfo;
 typedef struct SkyThread {
   void *host;            /* NULL in a state that a C module made for itself */
   const int *interrupt;  /* non-zero while the host wants a word */
+  const int *attention;  /* the same word, or a 1 while the thread has a hook; so one test serves for both */
   long long elapsed;     /* nanoseconds run while 'timed'; less the clock, while it is running */
   unsigned task;         /* the host's */
   unsigned short timed;
@@ -42,9 +43,11 @@ typedef struct SkyThread {
 
 #define sky_thread(L) ((SkyThread *)lua_getextraspace(L) - 1)
 #define sky_isinterrupted(L) __atomic_load_n(sky_thread(L)->interrupt, __ATOMIC_RELAXED)
+#define sky_needsattention(L) __atomic_load_n(sky_thread(L)->attention, __ATOMIC_RELAXED)
+#define sky_notehook(L) (sky_thread(L)->attention = (L)->hookmask ? &sky_hooked : sky_thread(L)->interrupt)
 #define sky_offersample(L, level) { if (l_unlikely(sky_isinterrupted(L))) skyloom_sample(L, level); }
 
-SKY_PRIVATE extern const int sky_neverinterrupted;
+SKY_PRIVATE extern const int sky_neverinterrupted, sky_hooked;
 SKY_PRIVATE void sky_interrupt (lua_State *L, const Instruction *pc);
 SKY_PRIVATE void sky_settraps (lua_State *L);
 SKY_PRIVATE long long sky_clock (void);

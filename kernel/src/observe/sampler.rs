@@ -3,9 +3,16 @@
 //! Each look at a busy worker is one sample, whether or not the service ever says where it was. So the shares of the
 //! services do not depend on how promptly they answer.
 
+use std::hint;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use crate::{Node, Service, Stamp};
+
+/// A short message is over before its service can be asked, so a later one is asked in its place.
+const TRIES: u32 = 8;
+/// Longer than such a message, or a try would tend to meet the start of one.
+const RETRY_PAUSE: Duration = Duration::from_micros(3);
 
 /// One call in a stack.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -82,13 +89,20 @@ impl<R: FnMut(&Service, Whereabouts, u64)> Sampler<R> {
         let Some(interrupter) = service.interrupter().filter(|interrupter| interrupter.can_sample()) else {
             return (self.record)(&service, Whereabouts::Native, 1);
         };
-        let Some(began) = service.began() else { return (self.record)(&service, Whereabouts::Gone, 1) };
-        match self.open.iter_mut().find(|open| open.began == began && open.service.handle() == service.handle()) {
-            Some(question) => question.samples += 1,
-            None => {
-                interrupter.sample(began, answer.clone());
-                self.open.push(Question { service, began, answer, samples: 1 });
+        let in_hand = (service.handle(), service.began());
+        if let Some(question) = self.open.iter_mut().find(|it| (it.service.handle(), Some(it.began)) == in_hand) {
+            return question.samples += 1;
+        }
+        let asked = (0..TRIES).find_map(|tried| {
+            let due = Instant::now() + RETRY_PAUSE * tried.min(1);
+            while Instant::now() < due {
+                hint::spin_loop();
             }
+            interrupter.sample(&service, answer.clone())
+        });
+        match asked {
+            Some(began) => self.open.push(Question { service, began, answer, samples: 1 }),
+            None => (self.record)(&service, Whereabouts::Gone, 1),
         }
     }
 

@@ -33,6 +33,7 @@ impl Vm {
             let host = Box::into_raw(Box::new(host));
             main.extra().host.set(host.cast());
             main.extra().interrupt.set(interrupt);
+            main.extra().attention.set(interrupt);
             ffi::lua_setwarnf(state, Some(log_warning), host.cast());
             sys::sky_beginloading(state, FIRST_COLLECTION);
             Some(Vm { main, host })

@@ -12,6 +12,7 @@ use super::layout::Value;
 pub struct SkyThread {
     pub host: Cell<*const c_void>,
     pub interrupt: Cell<*const c_int>,
+    pub attention: Cell<*const c_int>,
     pub elapsed: Cell<i64>,
     pub task: Cell<c_uint>,
     pub timed: Cell<u16>,
