@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
@@ -201,19 +202,17 @@ pub fn shortened(reason: &[u8]) -> &[u8] {
 impl Host {
     #[inline(always)]
     fn receive(&self, main: Stack, message: Message) {
-        let incoming = Incoming::of(&message);
         match self.receiver.get() {
             Receiver::Scheduler => {
-                self.lent.set(incoming.buffer);
-                self.dispatch(main, incoming);
+                self.lent.set(message.body.as_raw());
+                self.dispatch(main, Incoming::of(&message));
             }
             Receiver::Callback { function, keeps_buffers: true } => {
-                std::mem::forget(message);
-                self.run_callback(main, function, incoming);
+                self.run_callback(main, function, Incoming::of(&ManuallyDrop::new(message)));
             }
             Receiver::Callback { function, keeps_buffers: false } => {
-                self.lent.set(incoming.buffer);
-                self.run_callback(main, function, incoming);
+                self.lent.set(message.body.as_raw());
+                self.run_callback(main, function, Incoming::of(&message));
             }
             Receiver::Nobody => self.service.node().bounce(self.service.handle(), message, "it has not started"),
         }

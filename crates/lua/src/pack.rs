@@ -14,7 +14,8 @@ const KEPT_OUTPUT: usize = 256 << 10;
 const PAIRS_AT_ONCE: i32 = 16;
 
 thread_local! {
-    static OUTPUT: Cell<Writer> = const { Cell::new(Writer::new()) };
+    /// Boxed, since moving a whole writer that has just been written to stalls the processor.
+    static OUTPUT: Cell<Option<Box<Writer>>> = const { Cell::new(None) };
 }
 
 #[repr(u64)]
@@ -64,7 +65,7 @@ pub fn pack_stored(stack: Stack, first: i32, limit: usize) -> Option<Vec<u8>> {
 /// It never raises, and runs Lua code only in protected calls.
 struct Packer<const STORED: bool> {
     stack: Stack,
-    out: Writer,
+    out: Box<Writer>,
     pairs_key: Key,
     limit: usize,
 }
@@ -72,10 +73,11 @@ struct Packer<const STORED: bool> {
 impl<const STORED: bool> Packer<STORED> {
     #[inline(always)]
     fn run<R>(stack: Stack, first: i32, limit: usize, finish: impl FnOnce(&[u8]) -> R) -> Result<R, Failure> {
-        let mut packer = Self { stack, out: OUTPUT.take(), pairs_key: stack.host().runtime.keys.pairs, limit };
+        let out = OUTPUT.take().unwrap_or_default();
+        let mut packer = Self { stack, out, pairs_key: stack.host().runtime.keys.pairs, limit };
         let outcome = packer.arguments(first).map(|()| finish(packer.out.bytes()));
         packer.out.reset(KEPT_OUTPUT);
-        OUTPUT.set(packer.out);
+        OUTPUT.set(Some(packer.out));
         outcome
     }
 

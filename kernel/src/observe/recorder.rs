@@ -48,14 +48,11 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn record(&self, service: &Service, message: &Message) {
-        if self.on.load(Relaxed) {
-            self.write(service, message);
-        }
+    pub fn is_on(&self) -> bool {
+        self.on.load(Relaxed)
     }
 
-    #[cold]
-    fn write(&self, service: &Service, message: &Message) {
+    pub fn record(&self, service: &Service, message: &Message) {
         let hex = |bytes: &[u8]| {
             bytes
                 .iter()

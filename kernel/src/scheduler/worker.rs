@@ -199,6 +199,17 @@ fn dispatch(service: &Service, instance: &mut dyn Instance, message: Message) {
     if message.origin == Origin::Socket {
         service.unread_socket_bytes.fetch_sub(socket::weight(&message), Relaxed);
     }
-    service.recorder.record(service, &message);
-    if service.native.has_callback() { crate::native::dispatch(service, message) } else { instance.receive(message) }
+    if service.recorder.is_on() || service.native.has_callback() {
+        return dispatch_indirectly(service, instance, message);
+    }
+    instance.receive(message)
+}
+
+/// Apart, since a message that is borrowed must be built in memory, and copying it from there stalls the processor.
+#[inline(never)]
+fn dispatch_indirectly(service: &Service, instance: &mut dyn Instance, message: Message) {
+    if service.recorder.is_on() {
+        service.recorder.record(service, &message);
+    }
+    if service.native.has_callback() { native::dispatch(service, message) } else { instance.receive(message) }
 }

@@ -22,6 +22,10 @@ pub use request::{Duty, Incoming, Request};
 pub use task::{State, Task, TaskId};
 pub use waiting::Outcome;
 
+/// The protocols with ids up to this are in their table's array, where they are found soonest. They stay there
+/// until the names outgrow their room.
+const STOCK_KINDS: usize = 16;
+
 #[derive(Default)]
 pub struct Scheduler {
     pub books: RefCell<Books>,
@@ -71,8 +75,8 @@ impl Books {
 
 impl Scheduler {
     pub fn create_tables(&self, stack: Stack) {
-        for anchor in [&self.protocols, &self.fallbacks, &self.tokens] {
-            stack.push_table(0, 0);
+        for (anchor, room) in [(&self.protocols, STOCK_KINDS), (&self.fallbacks, 0), (&self.tokens, 0)] {
+            stack.push_table(room, room / 2);
             anchor.set(stack.anchor());
         }
     }
@@ -106,7 +110,7 @@ impl Host {
                 None if incoming.kind == Kind::RESPONSE => return self.task_to_serve(driver, incoming),
                 None => {}
             },
-            Kind::TRACE => self.announce_tag(driver, incoming),
+            Kind::TRACE => self.announce_tag(driver, incoming.source, incoming.buffer),
             _ => return self.task_to_serve(driver, incoming),
         }
         None

@@ -7,7 +7,8 @@ use skyloom_kernel::{Body, Handle, Kind, Message};
 use super::Books;
 use crate::host::{Host, shortened};
 
-/// A message, without the ownership of its body.
+/// A message, without the ownership of its body. The usual path gives it to no function that is not inlined: that would
+/// put it in memory, and a copy from there stalls the processor.
 #[derive(Clone, Copy)]
 pub struct Incoming {
     pub buffer: (*mut c_void, usize),

@@ -1,8 +1,9 @@
 //! Starting a task for a request.
 
+use std::ffi::c_void;
 use std::io::Write;
 
-use skyloom_kernel::Kind;
+use skyloom_kernel::{Handle, Kind};
 
 use super::{Duty, Incoming, Outcome, Request, TaskId};
 use crate::api::protocol;
@@ -16,8 +17,9 @@ impl Host {
     #[inline(always)]
     pub(super) fn task_to_serve(&self, driver: Stack, incoming: Incoming) -> Option<TaskId> {
         let Some((id, thread)) = self.idle_task(driver) else {
-            self.service.log(format!("not enough memory for a message from {}", incoming.source));
-            self.fail_request(incoming.request(), b"not enough memory");
+            let request = incoming.request();
+            self.service.log(format!("not enough memory for a message from {}", request.source));
+            self.fail_request(request, b"not enough memory");
             return None;
         };
         let may_trace = self.books(|books| {
@@ -28,27 +30,27 @@ impl Host {
             !books.announced_tags.is_empty() || !books.forced_tracing.is_empty()
         });
         if may_trace {
-            self.continue_trace(id, incoming);
+            self.continue_trace(id, incoming.source, incoming.kind);
         }
         thread.push(entry(handle_request));
         Some(id)
     }
 
-    pub(super) fn announce_tag(&self, driver: Stack, incoming: Incoming) {
-        let tag = driver.view_block(incoming.buffer.0, incoming.buffer.1).unwrap_or_default();
+    pub(super) fn announce_tag(&self, driver: Stack, source: Handle, (pointer, size): (*mut c_void, usize)) {
+        let tag = driver.view_block(pointer, size).unwrap_or_default();
         self.books(|books| {
             if books.announced_tags.len() >= MAX_ANNOUNCED_TAGS {
                 books.announced_tags.clear();
             }
-            books.announced_tags.insert(incoming.source, tag.into());
+            books.announced_tags.insert(source, tag.into());
         });
     }
 
     #[cold]
-    fn continue_trace(&self, id: TaskId, incoming: Incoming) {
+    fn continue_trace(&self, id: TaskId, source: Handle, kind: Kind) {
         let (announced, forced) = self.books(|books| {
-            let forced = books.forced_tracing.iter().find(|(kind, _)| *kind == incoming.kind).map(|(_, on)| *on);
-            (books.announced_tags.remove(&incoming.source), forced)
+            let forced = books.forced_tracing.iter().find(|(forced, _)| *forced == kind).map(|(_, on)| *on);
+            (books.announced_tags.remove(&source), forced)
         });
         let tag = match (announced, forced) {
             (_, Some(false)) | (None, None) => return,

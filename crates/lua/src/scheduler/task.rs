@@ -142,22 +142,21 @@ impl Host {
     pub(super) fn finish(&self, driver: Stack, id: TaskId, thread: Stack) {
         thread.set_top(0);
         thread.stop_timing();
-        let (request, surplus) = self.books(|books| {
+        if let Some(request) = self.books(|books| books[id].request.take_if(|request| request.duty == Duty::Reply)) {
+            self.forgot_reply(request);
+        }
+        let surplus = self.books(|books| {
             let task = &mut books[id];
-            let request = task.request.take();
-            (task.state, task.source, task.trace_tag) = (State::Idle, None, None);
+            (task.state, task.request, task.source, task.trace_tag) = (State::Idle, None, None, None);
             if books.idle.len() < MAX_IDLE {
                 books.idle.push(id);
-                return (request, None);
+                return None;
             }
-            (request, Some(books.tasks.remove(id.key()).anchor))
+            Some(books.tasks.remove(id.key()).anchor)
         });
         if let Some(anchor) = surplus {
             thread.set_task_number(0);
             driver.release(anchor);
-        }
-        if let Some(request) = request.filter(|request| request.duty == Duty::Reply) {
-            self.forgot_reply(request);
         }
     }
 
