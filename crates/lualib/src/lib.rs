@@ -13,6 +13,7 @@ pub mod cluster;
 mod crypt;
 pub mod dns;
 mod files;
+mod gateway;
 pub mod http;
 pub mod json;
 mod lockstep;
@@ -53,6 +54,7 @@ pub fn libraries() -> Vec<&'static Library> {
         cluster::LIBRARIES,
         crypt::LIBRARIES,
         dns::LIBRARIES,
+        gateway::LIBRARIES,
         http::LIBRARIES,
         json::LIBRARIES,
         lockstep::LIBRARIES,

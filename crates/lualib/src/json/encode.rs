@@ -5,7 +5,7 @@ use std::fmt::{self, Arguments, Display, Formatter};
 use serde_core::Serialize;
 use skyloom_lua::{Stack, Type};
 
-use super::{MAX_DEPTH, MAX_SIZE};
+use super::{MAX_DEPTH, MAX_LIST_ITEMS, MAX_SIZE};
 
 /// The stack slots that one level may use.
 const ROOM: i32 = 10;
@@ -17,13 +17,17 @@ pub fn encode(stack: Stack, out: &mut Vec<u8>) {
     Encoder { stack, out, is_empty_an_array: false }.value(&Place::Root, 0);
 }
 
-/// Appends the first `count` values as one array, in which every empty table is an array too.
-pub fn encode_list(stack: Stack, count: i32, out: &mut Vec<u8>) {
+/// Appends the values from `first` to the top as one array, in which every empty table is an array too.
+pub fn append_list(stack: Stack, first: i32, out: &mut Vec<u8>) {
+    let count = stack.top() + 1 - first;
+    if count as usize > MAX_LIST_ITEMS {
+        stack.raise(format_args!("a message has over 1,024 items"));
+    }
     let mut encoder = Encoder { stack, out, is_empty_an_array: true };
     encoder.out.push(b'[');
     for index in 1..count + 1 {
         encoder.out.extend((index > 1).then_some(b','));
-        stack.push_copy(index);
+        stack.push_copy(first + index - 1);
         encoder.value(&Place::Item(&Place::Root, index.into()), 1);
         stack.pop(1);
     }

@@ -7,6 +7,8 @@ mod tape;
 
 use skyloom_lua::{Library, Stack, Type, entry};
 
+pub(crate) use encode::append_list;
+
 /// Of a text, either way.
 const MAX_SIZE: usize = 16 << 20;
 /// Arrays and objects within each other.
@@ -40,12 +42,8 @@ fn encode(stack: Stack) -> i32 {
 }
 
 fn encode_list(stack: Stack) -> i32 {
-    let count = stack.top();
-    if count as usize > MAX_LIST_ITEMS {
-        stack.raise(format_args!("a message has over 1,024 items"));
-    }
     stack.with_buffer(|out| {
-        encode::encode_list(stack, count, out);
+        append_list(stack, 1, out);
         stack.push(&out[..])
     })
 }

@@ -42,21 +42,30 @@ fn append_masked(bytes: &[u8], mask: Option<Mask>, out: &mut Vec<u8>) {
 
 /// Appends one final frame.
 pub fn encode(opcode: u8, payload: &[u8], mask: Option<Mask>, out: &mut Vec<u8>) {
+    append_header(opcode, payload.len(), mask, out);
+    append_masked(payload, mask, out);
+}
+
+/// Appends what comes before `size` bytes of text from a server.
+pub fn append_text_header(size: usize, out: &mut Vec<u8>) {
+    append_header(TEXT, size, None, out);
+}
+
+fn append_header(opcode: u8, size: usize, mask: Option<Mask>, out: &mut Vec<u8>) {
     let masked = if mask.is_some() { MASKED } else { 0 };
     out.push(FINAL | opcode);
-    match payload.len() {
-        size @ ..126 => out.push(masked | size as u8),
-        size @ ..65536 => {
+    match size {
+        ..126 => out.push(masked | size as u8),
+        ..65536 => {
             out.push(masked | 126);
             out.extend((size as u16).to_be_bytes());
         }
-        size => {
+        _ => {
             out.push(masked | 127);
             out.extend((size as u64).to_be_bytes());
         }
     }
     out.extend(mask.iter().flatten());
-    append_masked(payload, mask, out);
 }
 
 fn take<const SIZE: usize>(input: &mut &[u8]) -> Option<[u8; SIZE]> {

@@ -12,6 +12,7 @@ use sha1::{Digest, Sha1};
 use skyloom_lua::{Library, Object, Stack, Type, entry};
 
 use crate::sources::random;
+pub(crate) use frame::append_text_header;
 use frame::{Decoder, Mask};
 
 pub static LIBRARIES: &[&Library] = &[&CODEC];

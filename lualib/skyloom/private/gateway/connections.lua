@@ -6,12 +6,14 @@ local codec = require "skyloom.private.websocket.codec"
 local crypt = require "skynet.crypt"
 local directory = require "skyloom.private.entity.directory"
 local framing = require "skyloom.private.gateway.framing"
+local output = require "skyloom.private.gateway.output"
 local settings = require "skyloom.private.gateway.settings"
 local streams = require "skyloom.private.ports.streams"
 local values = require "skyloom.private.gateway.values"
 
-local write, wrap = streams.write, framing.wrap
+local pcall, send, write, wrap = pcall, output.send, streams.write, framing.wrap
 
+local MAX_TEXT_BYTES <const> = values.MAX_TEXT_BYTES
 local NOTICE_TICKS <const> = 50
 
 ---@class skyloom.GatewayConnection: skyloom.Framing, skyloom.Stream
@@ -96,8 +98,12 @@ end
 ---@param ... any the message's items
 ---@return string? problem if JSON cannot hold them
 function connections.say(connection, ...)
-  local text, problem = values.encode(...)
-  if text then write(connection, wrap(connection, text)) end
+  if connection.tls or connection.phase == "closed" then
+    local text, problem = values.encode(...)
+    if text then write(connection, wrap(connection, text)) end
+    return problem
+  end
+  local _, problem = pcall(send, connection.id, connection.decoder, MAX_TEXT_BYTES, ...)
   return problem
 end
 
