@@ -19,6 +19,8 @@ local number = math.tointeger(...) --[[@as integer]]
 
 local post, WIDTH = router.post, batch.WIDTH
 
+local USED_BY_AN_EVENT <const> = { self = { soft = {} }, books = {}, pushes = {} }
+
 local messages = { post = post }
 
 ---@param key string
@@ -41,6 +43,7 @@ end
 
 ---@param values any[] a batch of what `post` takes
 function messages.posts(values)
+  host.prefetch_all(values, WIDTH, USED_BY_AN_EVENT, shards.residents)
   local at = 1
   local function take_the_rest()
     if not values[at] then return end

@@ -1,4 +1,4 @@
-/* Lua as one unit, so that the compiler inlines across its files, and access.c can use what they keep private. */
+/* Lua as one unit, so that the compiler inlines across its files, and ours can use what they keep private. */
 #define LUA_CORE
 #define LUA_LIB
 #define ltable_c
@@ -32,6 +32,7 @@
 #include "ltablib.c"
 
 #include "access.c"
+#include "prefetch.c"
 
 /* Last, because an edit of it redefines a macro. */
 #include "lvm.c"

@@ -233,6 +233,17 @@ function host.figure(name, is_gauge) end
 ---@return skyloom.Reloading
 function host.reloading() end
 
+---Has the processor fetch a table's fields side by side. It pays for a record that has not been used for a while.
+---@param record table?
+function host.prefetch(record) end
+
+---The same for every `stride`th item of a list.
+---@param list any[]
+---@param stride integer
+---@param plan table the fields that hold further tables to fetch, as a tree: `{ self = { soft = {} } }`
+---@param index? table in which the records are, if the items are their keys
+function host.prefetch_all(list, stride, plan, index) end
+
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end
 

@@ -15,7 +15,7 @@ mod timing;
 mod tracing;
 
 use crate::runtime::Library;
-use crate::vm::entry;
+use crate::vm::{self, entry};
 
 pub static LIBRARIES: [&Library; 5] = [&CORE, &HOST, &FROZEN, &CODECACHE, &PROFILE];
 
@@ -91,6 +91,8 @@ static HOST: Library = Library {
         (c"release_shared", entry(codecache::release_shared)),
         (c"figure", entry(figures::share)),
         (c"reloading", entry(reloading::open)),
+        (c"prefetch", entry(vm::prefetch)),
+        (c"prefetch_all", entry(vm::prefetch_all)),
         (c"heap_bytes", entry(memory::heap_bytes)),
         (c"heaps", entry(memory::heaps)),
         (c"resident_bytes", entry(memory::resident_bytes)),

@@ -3,13 +3,15 @@ local skynet = require "skynet"
 local batch = require "skyloom.private.entity.batch"
 local connections = require "skyloom.private.gateway.connections"
 local directory = require "skyloom.private.entity.directory"
+local host = require "skyloom.private.host"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
 
-local by_number, say, unpack = connections.by_number, connections.say, skynet.unpack
+local by_number, prefetch_all, say, unpack = connections.by_number, host.prefetch_all, connections.say, skynet.unpack
 
 local NOTICE_WIDTH <const> = batch.WIDTH
 local MAX_HELD <const> = 1024 * NOTICE_WIDTH
+local NOTHING_FURTHER <const> = {}
 
 local pushes = {}
 
@@ -120,6 +122,7 @@ local VERBS <const> = {
 
 ---@param list any[] as `skyloom.private.entity.host.notices` sends them
 function pushes.take_notices(list)
+  prefetch_all(list, NOTICE_WIDTH, NOTHING_FURTHER, by_number)
   for at = 1, #list, NOTICE_WIDTH do
     local connection, stream = by_number[list[at]], list[at + 1]
     if connection and VERBS[stream] then

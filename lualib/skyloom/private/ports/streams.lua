@@ -2,9 +2,10 @@
 local skynet = require "skynet"
 local codec = require "skyloom.private.websocket.codec"
 local driver = require "skynet.socketdriver"
+local host = require "skyloom.private.host"
 local tls = require "skyloom.private.tls.engine"
 
-local send = driver.send
+local prefetch, send = host.prefetch, driver.send
 
 local DATA <const>, CLOSED <const>, FAILED <const>, WARNING <const> = 1, 3, 5, 7
 local CLOSE_FRAME <const> = codec.encode(8, string.pack(">I2", 1000))
@@ -65,6 +66,7 @@ function streams.intercept(by_socket, handlers)
     local stream = by_socket[id]
     if not stream then return pass_on(session, source, kind, id, number, content, from) end
     if kind == DATA then
+      prefetch(stream)
       local bytes = copy(content, number)
       drop(content, number)
       if not stream.tls then return take(stream, bytes) end

@@ -11,7 +11,7 @@ local residents = require "skyloom.private.entity.host.residents"
 local shards = require "skyloom.private.entity.host.shards"
 local watch_for_deadlock = require "skyloom.private.entity.host.deadlock"
 
-local by_key, now = shards.residents, skynet.now
+local by_key, now, prefetch = shards.residents, skynet.now, require("skyloom.private.host").prefetch
 
 local MAX_HELD <const> = 4096
 local RETRY_TICKS <const> = 5
@@ -195,6 +195,7 @@ end
 ---@param request skyloom.Request from a caller on this node
 function router.call(request)
   if request.method == "@awaited" then return router.route(request) end
+  prefetch(by_key[request.key])
   local resident = find_free(request.key)
   if not resident then return router.route(request) end
   request.sort = resident.definition.sorts[request.method]

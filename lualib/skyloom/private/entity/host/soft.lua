@@ -3,6 +3,7 @@
 local skynet = require "skynet"
 local cache = require "skyloom.private.entity.host.cache"
 local codec = require "skyloom.private.entity.codec"
+local host = require "skyloom.private.host"
 local journal = require "skyloom.private.entity.host.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
@@ -13,6 +14,7 @@ local CACHE_ROWS <const> = 4 * 256
 -- Entities are gathered in small groups, so that no transaction is long.
 local GROUP_TICKS <const>, STORE_TICKS <const> = 2, 300
 local CACHED_HEAD <const> = ">i8c8"
+local TO_SOFT <const> = { self = { soft = {} } }
 
 local soft = {}
 
@@ -48,6 +50,7 @@ end
 
 local cache_soon = grouped(CACHE_TICKS, function(group)
   local rows = {}
+  host.prefetch_all(group, 1, TO_SOFT)
   for _, resident in ipairs(group) do
     local bytes, shard, count = encode(resident), resident.shard, #rows
     resident.cache_due = false
@@ -90,6 +93,7 @@ end
 
 local store_later = grouped(GROUP_TICKS, function(group)
   skynet.sleep(STORE_TICKS - GROUP_TICKS)
+  host.prefetch_all(group, 1, TO_SOFT)
   for _, resident in ipairs(group) do
     resident.store_due = false
     soft.store(resident)
