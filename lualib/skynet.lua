@@ -75,6 +75,7 @@ function skynet.init_service(start)
 end
 
 ---Has `start` run once the main chunk is done. The creator's `newservice` returns when `start` does.
+---If `start` raises, the service ends.
 ---@param start fun() may block
 function skynet.start(start)
   host.activate()
@@ -83,7 +84,7 @@ end
 
 ---Starts a Lua service. Blocks until its start function has returned, and raises if that fails.
 ---@param name string
----@param ... string|number its `...`, as words
+---@param ... string|number its `...`, as strings split at spaces
 ---@return integer? address nil if the service exits while it is starting
 function skynet.newservice(name, ...)
   return skynet.call(".launcher", "lua", "LAUNCH", "snlua", text(name, "a service's name"), ...)
@@ -255,6 +256,8 @@ function skynet.info_func(describe)
   host.describe = describe
 end
 
+---"mqlen" counts the messages that wait, and "message" those handled. "cpu" is the running seconds in all, and "time"
+---those in this message. "endless" is 1 once after the monitor has reported the service.
 ---@param what "mqlen"|"message"|"cpu"|"time"|"endless"
 ---@return number
 function skynet.stat(what)

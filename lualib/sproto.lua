@@ -78,6 +78,7 @@ function sproto:exist_proto(protocol)
   return core.protocol(self.__cobj, protocol) ~= nil
 end
 
+---Fields are read through `__index`, and an array ends at its first nil.
 ---@param name string a type
 ---@param value table
 ---@return string

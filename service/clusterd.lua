@@ -1,4 +1,6 @@
 -- Behind `skynet.cluster`: the node list, the registered names, and the services that carry the messages.
+-- There is a `clustersender` for each node that is called, a `clusteragent` for each incoming connection, and a
+-- `clusterproxy` for each proxy. They pass messages on as bytes, without a coroutine for each.
 local skynet = require "skynet"
 local port = require "skyloom.private.cluster.port"
 require "skyloom.private.cluster.relay" -- for its protocol

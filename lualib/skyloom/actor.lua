@@ -10,13 +10,13 @@ local admit, reply = actor_stop.admit, commands.reply
 local actor = {}
 
 ---@class skyloom.ActorOptions
----@field commands? table<string, function> each may block, and its results are the reply
----@field start? fun(...) may block; the creator's `newservice` returns when it does
+---@field commands? table<string, function> each may block, and its results are the reply; read at each message
+---@field start? fun(...) may block, while commands are served; the creator's `newservice` returns or raises with it
 ---@field stop? fun() may block; runs once, on SIGTERM or `actor.stop`
 
 ---Makes this service an actor. It is called once, from the main chunk.
 ---@param definition skyloom.ActorOptions
----@param ... any for `start`
+---@param ... any for `start`; pass the chunk's `...` for the arguments of `newservice`
 function actor.start(definition, ...)
   options.read("actor", definition, { commands = "table", start = "function", stop = "function" }, {})
   options.expect("actor", not host.actor, "this service is an actor already")

@@ -24,6 +24,8 @@ function json.array(items)
   return setmetatable(items, ARRAY)
 end
 
+---Takes what RFC 8259 allows, except for unpaired surrogates and numbers too large for a float. A number with a point
+---or an exponent, or beyond Lua's integers, is a float. Of a repeated key, the last is kept.
 ---@param text string
 ---@return any value nil only if the text is refused
 ---@return string? problem with the line and the column

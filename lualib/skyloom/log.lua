@@ -58,24 +58,29 @@ end
 
 ---@alias skyloom.LogLevel "debug"|"info"|"warn"|"error"
 
+---As `log.info`, at this level.
 ---@param message any
 ---@param fields? table<string, any>
 function log.debug(message, fields)
   if threshold <= 1 then write("debug", message, fields) end
 end
 
+---Writes one line; below the service's level it does not read its arguments. Fields are sorted by name. A value is
+---written as JSON, or as a string if it has `__tostring` or JSON cannot hold it. Invalid UTF-8 becomes U+FFFD.
 ---@param message any
 ---@param fields? table<string, any>
 function log.info(message, fields)
   if threshold <= 2 then write("info", message, fields) end
 end
 
+---As `log.info`, at this level.
 ---@param message any
 ---@param fields? table<string, any>
 function log.warn(message, fields)
   if threshold <= 3 then write("warn", message, fields) end
 end
 
+---As `log.info`, at this level.
 ---@param message any
 ---@param fields? table<string, any>
 function log.error(message, fields)

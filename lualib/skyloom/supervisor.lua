@@ -5,18 +5,18 @@ local options = require "skyloom.private.options"
 
 ---@class skyloom.Child
 ---@field [integer] string|number the arguments of `skynet.newservice`
----@field name? string a ".name", which it gets once it is ready
----@field init? fun(address: integer) runs after each launch, and may block
+---@field name? string a ".name", which it gets after `init`; if another service has it, the start has failed
+---@field init? fun(address: integer) runs in the supervisor after each launch, and may block or fail the start
 
 ---@class skyloom.SupervisorOptions
 ---@field [integer] skyloom.Child in the order in which they start
----@field strategy? "one_for_one"|"one_for_all"
----@field max_restarts? number
----@field within_s? number
----@field backoff_ms? number
----@field max_backoff_ms? number
----@field start_timeout_ms? number
----@field on_give_up? fun(reason: string) may block; by default the supervisor exits
+---@field strategy? "one_for_one"|"one_for_all" by default the first; the second kills the others too, the last first
+---@field max_restarts? number within `within_s`, by default 5; with `math.huge` it never gives up
+---@field within_s? number by default 60
+---@field backoff_ms? number the wait before a restart, by default 100; it doubles for each one within `within_s`
+---@field max_backoff_ms? number by default 5,000
+---@field start_timeout_ms? number for a child's start and `init`, by default 60,000
+---@field on_give_up? fun(reason: string) runs once the children are stopped, and may block; by default it exits
 
 ---@class skyloom.RestartUnit children that are restarted together
 ---@field children skyloom.Child[]

@@ -16,6 +16,7 @@ local Timer = {}
 Timer.__index = Timer
 
 ---Stops the timer, and lets go of its function and arguments. A run that has begun goes on.
+---A `<close>` variable does the same.
 ---@return boolean prevented whether a run was still to come
 function Timer:cancel()
   local prevented = self.work ~= nil
@@ -74,6 +75,7 @@ local function set(ms, period, work, ...)
 end
 
 ---Runs `work(...)` once, in a new coroutine.
+---Timers with one deadline start in the order in which they were set.
 ---@param ms integer
 ---@param work function may block
 ---@return skyloom.Timer

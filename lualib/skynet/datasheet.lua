@@ -59,6 +59,8 @@ end
 local datasheet = {}
 
 ---Blocks the first time for each name, and raises for an unknown one.
+---`next` sees a table's contents only after it has been indexed, and writes last until the next update. That empties
+---it, so a `pairs` loop that blocks may end early.
 ---@type fun(name: string): table
 datasheet.query = client.views("datasheet", new_sheet, rebind)
 

@@ -146,6 +146,7 @@ end
 
 ---Blocks, for at most 30 seconds. If the server gives no address, an expired one will do; without that it raises
 ---"timeout or no answer".
+---A lost query is sent again after 1, 3, 7 and 15 seconds, and a truncated reply is fetched over TCP.
 ---@param name string an IP address comes back unchanged
 ---@param ipv6? boolean
 ---@return string? ip nil for a malformed name

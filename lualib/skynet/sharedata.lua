@@ -5,10 +5,13 @@ local view = require "skyloom.private.shared.view"
 local sharedata = {}
 
 ---A read-only view. Blocks the first time for each name, and raises for an unknown one.
+---It has indexing, `#`, `pairs` and `ipairs`, and can be sent in a message. A view whose path has gone raises until an
+---update brings that back.
 ---@type fun(name: string): table
 sharedata.query = client.views("sharedata", view.new, view.rebind)
 
 ---Raises if the name is in use. Blocks.
+---The data of a source is the table that it returns, or else the globals that it sets.
 ---@param name string
 ---@param value table|string|nil a table, Lua source, or "@" and a file's path
 ---@param ... any the source's arguments

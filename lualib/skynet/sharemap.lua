@@ -37,6 +37,7 @@ end
 ---@field copy fun(self: skynet.SharemapWriter): lightuserdata for one `sharemap.reader`, in any service
 ---@field [string] any
 
+---A field that is named like a method is reached through `__data`. A commit that raises changes nothing.
 ---@param name string a type of the schema
 ---@param record? table is used, not copied
 ---@return skynet.SharemapWriter

@@ -158,6 +158,15 @@ local function results_or_error(ok, ...)
 end
 
 ---Replaces methods of one running service with those in `source`. Blocks.
+---1. The source's top level runs, with the service's globals readable.
+---2. Each local that is still nil is joined to the running code's local of that name, if some function uses one. It is
+---looked for in the methods being replaced, then in the rest of the file and earlier patches, then in the game's
+---modules whose functions those hold in locals.
+---3. Its methods, `init` and `exit` replace the old ones, and the globals that it set become the service's.
+---4. Its `hotfix(...)` runs. An error here is raised, and the patch stays.
+---
+---Nothing is replaced if the source does not compile, raises in step 1, defines a method that the service lacks, or
+---names a local of which step 2 finds several in one place.
 ---@param object skynet.SnaxObject
 ---@param source string
 ---@return any ... what the source's `hotfix(...)` gives
@@ -167,7 +176,7 @@ end
 
 ---Blocks.
 ---@param object skynet.SnaxObject
----@return table<string, { count: integer, time: number }> # calls and running seconds, by method
+---@return table<string, { count: integer, time: number }> # by method: calls, and the seconds of those that returned
 function snax.profile_info(object)
   return (call_system(object, SYSTEM.profile))
 end

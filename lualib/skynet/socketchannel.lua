@@ -11,12 +11,14 @@ local LONGEST_PAUSE_TICKS <const> = 1000
 local MAX_REDIRECTS <const> = 16
 
 ---@alias skynet.ChannelHost string|{ host: string, port: integer? }
+
+---Reads one reply. A false `ok` raises the value. While `more` is true it runs again, and the values gather in a list.
 ---@alias skynet.ReplyReader fun(sock: skynet.ChannelSocket): ok: any, value: any, more: any may block
 
 ---@class skynet.ChannelOptions
 ---@field host string
 ---@field port integer?
----@field backup skynet.ChannelHost[]? tried in order
+---@field backup skynet.ChannelHost[]? tried in order, after the host that last worked and `host`
 ---@field auth fun(channel: skynet.Channel)? runs first on each connection, and may block and make requests
 ---@field response? fun(sock: skynet.ChannelSocket): session: any, ok: any, value: any, more: any for session mode
 ---@field nodelay boolean?
@@ -171,6 +173,8 @@ end
 ---- Requests ----
 
 ---Connects if need be, writes, and blocks until the reply. Raises a refusal, or `socketchannel.error`.
+---Outside session mode, a request that joins others in line is written once the service has handled its present
+---messages, or 16 KiB have gathered. So a busy channel makes one system call for many.
 ---@param data string|string[]
 ---@param reply? skynet.ReplyReader|any its reader, or in session mode its session; nil if there will be none
 ---@param parts? string[] more to write, which in session mode gives way to other requests

@@ -13,9 +13,9 @@ local RELAUNCH_TICKS <const> = 50
 ---@field port integer
 ---@field name? string by default "login"; the first copy is ".name"
 ---@field instance? integer how many further copies, by default 8
----@field multilogin? boolean whether one user may be in `login_handler` twice at once
----@field auth_handler fun(token: string): any, any gives the server and the user's id
----@field login_handler fun(server: any, uid: any, secret: string): string|integer|nil gives the sub-id
+---@field multilogin? boolean whether one user may be in `login_handler` twice at once; if not, the second gets 406
+---@field auth_handler fun(token: string): any, any gives the server and the user's id, or a 401
+---@field login_handler fun(server: any, uid: any, secret: string): string|integer|nil gives the sub-id, or a 403
 ---@field command_handler? fun(...): ... answers the first copy's "lua" requests
 
 ---Agrees a secret with the client, and checks its token. Blocks, and raises if anything is wrong.

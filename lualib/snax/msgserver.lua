@@ -151,6 +151,8 @@ local function serve(handlers, user, frame)
 end
 
 ---Starts the service.
+---It answers `login`, `logout` and `kick` with their handlers, and `open` also takes a `servername`. A client's request
+---is a body and a 4-byte session. If `request_handler` raises, the reply says that it failed.
 ---@param handlers snax.MessageHandlers
 function msgserver.start(handlers)
   local commands = { login = handlers.login_handler, logout = handlers.logout_handler, kick = handlers.kick_handler }

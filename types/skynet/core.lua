@@ -26,7 +26,7 @@ function core.redirect(address, source, kind, session, message, size) end
 ---@param keeps_buffers? boolean the callback must free each buffer
 function core.callback(callback, keeps_buffers) end
 
----Runs a text command; see docs/native-services.md.
+---Runs a text command; `skyloom.h` lists them, at `skynet_command`.
 ---@param command string
 ---@param parameter? string|number
 ---@return string?
@@ -66,6 +66,7 @@ function core.now() end
 function core.hpc() end
 
 ---Serialises nil, booleans, numbers, strings, light userdata, and tables of those to a depth of 32.
+---`__pairs` applies, and metatables are dropped.
 ---@return lightuserdata message which the caller must send or `trash`
 ---@return integer size
 function core.pack(...) end

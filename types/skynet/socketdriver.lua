@@ -89,6 +89,7 @@ function driver.udp_address(from) end
 ---@return string[] ips
 function driver.resolve(host) end
 
+---The text is a listener's ip, an accepted peer's address, or the cause of an error. A datagram's sender comes last.
 ---@param message lightuserdata
 ---@param size integer
 ---@return integer kind 1 data, 2 opened, 3 closed, 4 accepted, 5 error, 6 datagram, 7 output warning
@@ -98,7 +99,7 @@ function driver.resolve(host) end
 ---@return string? from
 function driver.unpack(message, size) end
 
----@return table[] # a row for each socket of the node
+---@return table[] # a row for each socket of the node: its `id`, owner's `address`, `type`, `peer` and byte counts
 function driver.info() end
 
 ---@param bytes string 1 to 4

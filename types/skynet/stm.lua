@@ -1,5 +1,6 @@
 ---@meta skynet.stm
 -- Bytes that one service replaces and others read, without messages. Nothing here blocks.
+-- A value is freed once it is replaced and nobody is reading it. Values do not count towards `skynet.memlimit`.
 
 ---Calling it publishes a new value. A pointer is consumed.
 ---@class skynet.StmWriter

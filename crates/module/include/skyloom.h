@@ -2,7 +2,11 @@
  * The C ABI of Skyloom, for native services and Lua C modules. It is binary-compatible with Skynet's, hence the
  * names. Link against nothing: the node exports every function. docs/native-services.md is the manual.
  *
- * Every buffer that changes owner is the start of a malloc block.
+ * Every buffer that changes owner is the start of a malloc block. Any thread may send with an explicit source, log,
+ * read the clock and write to sockets. Only the service itself may take a session or run a command.
+ *
+ * A call that is still queued when its service ends is answered with an empty PTYPE_ERROR. Other errors carry their
+ * reason as text, and one under session 0 means that its source is dead.
  */
 #ifndef SKYLOOM_H
 #define SKYLOOM_H
@@ -20,6 +24,9 @@ extern "C" {
  *   int   NAME_init(void *, struct skynet_context *, const char *);   0 is success; the parameter may be NULL
  *   void  NAME_release(void *);                                       optional; also runs after a failed init
  *   void  NAME_signal(void *, int);                                   optional; may overlap a callback
+ *
+ * A module "shop.counter" is the file shop.counter.so, and its NAME is "counter". A service that ".launcher" launched
+ * reports by sending it an empty text message, or "ERROR".
  */
 struct skynet_context;
 
@@ -49,7 +56,23 @@ int skynet_sendname(struct skynet_context *service, uint32_t source, const char 
 
 /* ---- The node ---- */
 
-/* Runs a text command. The result, if any, is valid until the service's next command. */
+/* Runs a text command. The result, if any, is valid until the service's next command. An unknown command or a
+ * senseless parameter gives NULL. A TARGET is ":hex" or ".name".
+ *
+ *   TIMEOUT ticks              gives a session, under which an empty response comes when it is due
+ *   REG [.name]                gives its own ":hex"; or names itself, and gives the name without the dot
+ *   NAME .name :hex            names an address
+ *   QUERY .name                gives ":hex"
+ *   LAUNCH module parameter    gives the new ":hex"
+ *   EXIT, KILL TARGET, ABORT   ends itself, another service, or the node
+ *   MONITOR [TARGET]           sets or gives who gets an empty client message from each service that ends
+ *   GETENV key                 gives the value
+ *   SETENV key value           works once for a key
+ *   STARTTIME                  gives Unix seconds
+ *   STAT what                  gives "mqlen", "message", "cpu", "time" or "endless"
+ *   SIGNAL TARGET [n]          calls its NAME_signal; in a Lua service, 0 breaks a loop and 1 logs the heap's size
+ *   LOGON, LOGOFF TARGET       starts or stops recording its incoming messages in the config's logpath
+ */
 const char *skynet_command(struct skynet_context *service, const char *command, const char *parameter);
 
 /* Logs as printf would. The exact format "%*s" takes a count and a pointer, and logs that many bytes. */

@@ -82,6 +82,9 @@ end
 
 ---Turns a feature on for this service. "transaction" adds `db:run_transaction(f)`, which blocks. It commits what `f`
 ---does with the client in this coroutine, or aborts if `f` raises, and gives the error or else the result of `f`.
+---Forked coroutines are outside a transaction, transactions do not nest, and a cursor ends with its own. A lost
+---connection fails it even if `f` catches the error. Each has a connection of its own, since on a shared one an outside
+---write that waits for its document would hold up the commit.
 ---@param feature "transaction"
 function mongo.enable(feature)
   if feature ~= "transaction" then error(('mongo: there is no feature "%s"'):format(feature), 2) end
@@ -160,8 +163,8 @@ end
 ---@field username string?
 ---@field password string?
 ---@field authdb string? by default "admin"
----@field authmod "scram_sha1"|"scram_sha256"|nil
----@field connect_timeout number? ticks for each host's connect, and for each reply until the login is done
+---@field authmod "scram_sha1"|"scram_sha256"|nil by default the first
+---@field connect_timeout number? ticks for each host's connect, and for each reply of the login; by default 1000
 ---@field overload fun(is_backed_up: boolean)?
 
 ---@param member mongo.Options

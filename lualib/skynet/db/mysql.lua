@@ -1,4 +1,4 @@
--- A client of MySQL and MariaDB, which the coroutines of a service may share. See `docs/mysql.md`.
+-- A client of MySQL and MariaDB, which the coroutines of a service may share. See `docs/databases.md`.
 local charsets = require "skyloom.private.mysql.charsets"
 local quoting = require "skyloom.private.mysql.quoting"
 local requests = require "skyloom.private.mysql.requests"
@@ -8,19 +8,24 @@ local Link = require "skyloom.private.mysql.link"
 ---@field host string
 ---@field port integer? 3306
 ---@field user string?
----@field password string?
+---@field password string? at most 213 bytes if it goes under an RSA key of 2,048 bits
 ---@field database string?
 ---@field charset string? by default the server's
 ---@field compact_arrays boolean? rows by position, not by name
 ---@field on_connect fun(db: skynet.Mysql)? runs first on each connection, and may block and query
 ---@field overload fun(is_backed_up: boolean)?
----@field max_packet_size integer? told to the server
+---@field max_packet_size integer? told to the server; it limits nothing
 ---@field max_reply_size integer? bytes, 1 GiB
 ---@field connect_timeout number? ticks for the connect, and for each read of the login and of `on_connect`
 ---@field server_public_key string? in PEM; without it the server is asked for its key
 ---@field trust_backslashes boolean? send SQL even if its backslashes may not be taken for escapes
 
 ---Rows, a status, an error, or a list of results.
+---Of two columns with one name, the later wins. An update counts the rows that it found, changed or not. If one of
+---several statements fails, the list has the results before it and the fields of the error.
+---
+---Dates and times are text. DECIMAL, and from `query` also FLOAT and DOUBLE, are `tonumber` of the server's text. A
+---BIGINT UNSIGNED from 2^63 is the nearest float from `query`, and a negative integer from `execute`.
 ---@class skynet.MysqlResult
 ---@field [integer] table
 ---@field affected_rows integer?
@@ -135,6 +140,8 @@ local function check_sql(sql)
 end
 
 ---Blocks. An error in the SQL is a result; a lost connection raises.
+---Several statements may have `;` between them. After a transaction has been lost, it raises until a ROLLBACK, a BEGIN
+---that follows a failed statement, or anything but a COMMIT that follows a failed COMMIT.
 ---@param sql string
 ---@return skynet.MysqlResult
 function mysql:query(sql)

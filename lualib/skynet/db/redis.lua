@@ -10,6 +10,11 @@ local encode, read_reply, IS_STEP = commands.encode, link.read_reply, Transactio
 local NO_STEPS <const> = {}
 
 ---Any other method is a command, which blocks and raises an error reply.
+---Its arguments, or one list of them, go through `tostring`. A null reply is nil, and an array is a list with holes for
+---nulls; one that holds an error is raised whole. `exists` and `sismember` give booleans; `EXISTS` gives the count.
+---
+---If the connection is lost after WATCH or MULTI, commands raise unsent until the transaction is ended (which raises
+---too), a new one begins, or a second has passed since one raised. The coroutine that began it always gets an error.
 ---@class skynet.Redis
 ---@field package _channel skynet.Channel the underscore keeps it apart from the commands
 ---@field package _login skyloom.RedisLogin

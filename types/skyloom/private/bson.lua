@@ -13,6 +13,9 @@
 local bson = {}
 
 ---Raises on what BSON cannot hold, and names the field.
+---Text is UTF-8, keys are strings, and an integer takes 32 bits if it fits. An inner table with `__len` is an array,
+---and else one with `__pairs` is a document in that order. Any other is an array, without its other keys, if the first
+---key that `next` gives is in its sequence; and otherwise a document.
 ---@param fields table
 ---@return bson.Document
 function bson.encode(fields) end
@@ -22,6 +25,8 @@ function bson.encode(fields) end
 function bson.encode_order(...) end
 
 ---Raises on a malformed document. Gives nothing for a string or nil.
+---Decimal128 and `undefined` raise too. JavaScript, a symbol or a DBPointer becomes an "unsupported" value, which is
+---written back unchecked. For bytes, use `decode(to_lightuserdata(bytes))`.
 ---@param document bson.Document|lightuserdata
 ---@return table
 function bson.decode(document) end
@@ -34,6 +39,7 @@ function bson.to_lightuserdata(document) end
 ---@return bson.Special
 function bson.binary(bytes) end
 
+---Decoding drops milliseconds. As on Skynet, `bson.type` gives the seconds from 2038 to 2106 as 2^32 too low.
 ---@param seconds integer since 1970
 ---@return bson.Special
 function bson.date(seconds) end
@@ -56,6 +62,8 @@ function bson.regex(pattern, options) end
 ---@return bson.Special
 function bson.timestamp(seconds, count) end
 
+---The names are "nil", "minkey", "maxkey", "unsupported", and those of the functions above, whose arguments are the
+---parts. A binary also has its subtype.
 ---@param value any
 ---@return string name
 ---@return any ... the parts of a special value, or else the value

@@ -57,6 +57,7 @@ function crypt.desdecode(key, text, padding) end
 function crypt.randomkey() end
 
 ---The public key for a private one.
+---This is Diffie-Hellman modulo 2^64 - 59.
 ---@param private skynet.Word
 ---@return string
 function crypt.dhexchange(private) end

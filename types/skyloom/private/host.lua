@@ -59,6 +59,7 @@ function host.retpack(...) end
 
 ---Takes over the reply. `respond(true, ...)` replies, `respond(false, reason)` fails the call, and `respond "TEST"`
 ---tells whether a reply is still owed.
+---The caller waits until the reply or the service's end, even if `respond` is collected.
 ---@param pack? function
 ---@return fun(ok: boolean|"TEST", ...): boolean respond
 function host.response(pack) end
@@ -71,6 +72,7 @@ function host.ignoreret() end
 function host.context() end
 
 ---Treats a service as dead: the calls that wait on it fail, and the replies owed to it are dropped.
+---For a global name that nobody has yet, the calls that wait for it fail.
 ---@param address integer|string
 function host.term(address) end
 

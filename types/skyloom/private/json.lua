@@ -7,6 +7,8 @@ local native = {}
 function native.null() end
 
 ---Raises, with the path, for what JSON cannot hold.
+---That is a function, a coroutine, a userdata, an infinity, NaN, invalid UTF-8, or a table whose keys are neither all
+---strings nor 1 to n. Tables are read as by `pairs`, and nil gives `null`.
 ---@param value any
 ---@return string text
 function native.encode(value) end

@@ -1,4 +1,8 @@
--- How two nodes prove to each other that they know `cluster_secret`. docs/cluster.md has the steps.
+-- How two nodes prove to each other that they know `cluster_secret`.
+-- 1. The dialer sends 32 random bytes, in the form of a name query.
+-- 2. The listener answers with 32 of its own.
+-- 3. The dialer sends the HMAC-SHA-256, under the secret, of its role and both challenges.
+-- 4. The listener checks that, and sends the same for its own role. The dialer checks it before any request.
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local wire = require "skyloom.private.cluster.wire"

@@ -31,6 +31,7 @@ local function collection_of(parent, name)
 end
 
 ---As on Skynet, this is the database's collection `name`, whatever its `full_name` says.
+---So `db.a.b` is `b`; use `db["a.b"]` for a name with a dot.
 ---@param name string
 ---@return mongo.Collection
 function Collection:getCollection(name)
@@ -103,6 +104,7 @@ function Collection:batch_insert(documents)
   writes.send(self, "insert", encoded_in_place(documents))
 end
 
+---A batch of any length goes in pieces, stops at its first failure, and gives one reply.
 ---@param documents mongo.Document[] as for `batch_insert`
 function Collection:safe_batch_insert(documents)
   return writes.run(self, "insert", encoded_in_place(documents))
@@ -221,6 +223,7 @@ local function describe_index(keys, options)
   return index
 end
 
+---A key is "field" or `{ field = direction }`. The default name joins fields and directions with `_`.
 ---@param ... table each has its keys in order, and its options by name
 ---@return table reply
 function Collection:createIndexes(...)

@@ -137,6 +137,7 @@ function Cursor:hasNext()
   return true
 end
 
+---It needs a `hasNext` first.
 ---@return table document
 function Cursor:next()
   local document = self.batch[self.position + 1] or error("mongo: next needs a hasNext that was true", 2)

@@ -1,4 +1,6 @@
 -- A client for Redis Cluster, which sends each command to the node that holds its key.
+-- It follows MOVED and ASK. After TRYAGAIN, CLUSTERDOWN, LOADING, MASTERDOWN, a failed connect or a read whose
+-- connection is lost, it reloads the slots and tries again in 0.1 s. A write whose connection is lost raises.
 local skynet = require "skynet"
 local socketchannel = require "skynet.socketchannel"
 local codec = require "skyloom.private.redis.codec"
@@ -29,10 +31,11 @@ local IS_REFUSED <const> = { WATCH = true, MULTI = true, PIPELINE = true, SSUBSC
 ---@field username string?
 ---@field db integer? a cluster has only 0
 ---@field max_connections integer? by default 256
----@field read_slave boolean? whether reads go to replicas
+---@field read_slave boolean? whether reads go to replicas, which may lag behind, and to the master if that fails
 ---@field overload fun(is_backed_up: boolean)?
 ---@field connect_timeout number? in ticks, by default 500
 
+---Gets the messages of the client's subscriptions, one at a time. Its errors are logged.
 ---@alias skynet.RedisListener fun(data: string, channel: string, pattern: string?) may block
 
 ---@class skyloom.RedisClusterState
