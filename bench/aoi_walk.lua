@@ -1,4 +1,5 @@
 -- The workloads of `skyloom.aoi`. Players start at random on a square map, and wander in steps of 5.
+-- The share of messages saved depends on how much of the map a view covers, which with 1,000 players is 3%.
 local skynet = require "skynet"
 local aoi = require "skyloom.aoi"
 local measure = require "measure"

@@ -8,6 +8,8 @@ local MIN_RADIUS <const>, MAX_RADIUS <const> = 1e-100, 1e100
 
 ---@alias skyloom.AoiId integer|string
 
+---Each list that it gives is a new table, in no fixed order, so the map may be changed while one is read. Distances
+---are computed in floats. A bad argument raises and changes nothing. The cells do not count towards `skynet.memlimit`.
 ---@class skyloom.AoiMap
 ---@field private grid userdata
 ---@field private radius number
@@ -102,7 +104,7 @@ end
 
 ---@param x number
 ---@param y number
----@param radius? number by default the map's
+---@param radius? number from 0; by default the map's
 ---@return skyloom.AoiId[] # everybody within that distance
 function Map:near(x, y, radius)
   if radius == nil then radius = self.radius end

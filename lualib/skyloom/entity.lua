@@ -12,12 +12,17 @@ local entity = {}
 ---@class skyloom.EntityOptions
 ---@field state? table the durable fields, with their defaults
 ---@field soft? table the fields that are written behind, with their defaults
----@field idle_s? number how long it stays in memory without a message; 120 by default
+---@field idle_s? number its stay in memory without a message, its own timers and topics aside; 120 by default
 ---@field version? integer of the state; 1 by default
 ---@field migrate? fun(state: table, from_version: integer): table? changes the state, or gives another
 ---@field queue_limit? integer messages that may wait for one entity; 1,024 by default
 
 ---Declares a kind of entity. Its module adds the methods, and returns it.
+---
+---A change of `state` by a query or an event is undone and reported. A value that cannot be stored fails the command,
+---with its path. The hooks are `on_activate`, `on_deactivate`, `on_connect(resumed)` and `on_disconnect`. They are
+---atomic and may change `state`, and none runs when a node crashes or loses its store. If `on_activate` raises, the
+---messages that wait fail.
 ---@param kind string
 ---@param options? skyloom.EntityOptions
 ---@return skyloom.EntityKind
@@ -25,6 +30,8 @@ function entity.define(kind, options)
   return definitions.new(kind, options or {})
 end
 
+---An entity answers its last 1,024 ops from memory; past that number, each new op costs one look-up in the store. A
+---command that raised has not run, so its op stays free.
 ---@class skyloom.RefOptions
 ---@field op? string|integer makes a command run once, however often it is sent
 ---@field timeout_ms? number 10,000 by default
@@ -72,7 +79,7 @@ end
 ---@field nodes integer in the cluster
 ---@field resident integer entities in its memory
 
----Blocks.
+---This node's. Blocks.
 ---@return skyloom.EntityStatus
 function entity.status()
   return directory.ask "status"

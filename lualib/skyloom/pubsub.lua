@@ -1,4 +1,6 @@
 -- Topics across the cluster. Nothing here blocks. The node's `skyloom_pubsub` service, its *hub*, routes the messages.
+-- The hub starts on first use, and the console's `info` on it counts each topic's services. If it is killed, another
+-- takes over the subscriptions, and the messages in between are lost.
 local skynet = require "skynet.manager"
 local host = require "skyloom.private.host"
 local flow = require "skyloom.private.pubsub.flow"
@@ -62,6 +64,7 @@ local function check_topic(name)
   error(("a topic is a string of 1 to %d bytes, not %s"):format(MAX_TOPIC_BYTES, given), 3)
 end
 
+---A `<close>` variable and the service's end cancel it; dropping it does not.
 ---@class skyloom.Subscription
 ---@field package name string
 ---@field package listener skyloom.Listener
@@ -82,7 +85,8 @@ Subscription.__close = Subscription.cancel
 
 local pubsub = {}
 
----Has `callback` run with the values of each message that is published from now on, one message at a time.
+---Has `callback` run with the values of each message that is published from now on, one message at a time. That
+---includes this service's own.
 ---@param topic string
 ---@param callback fun(...) may block
 ---@return skyloom.Subscription
@@ -100,7 +104,9 @@ function pubsub.subscribe(topic, callback)
   return setmetatable({ name = topic, listener = topics[topic]:add(callback) }, Subscription)
 end
 
----Sends values to a topic's subscribers on every node.
+---Sends values to a topic's subscribers on every node. A receiver that is too far behind loses them, as does a node
+---that has failed; a waiting message counts as 256 bytes more than its size. The first drop for each cause is logged,
+---and then a count every five seconds.
 ---@param topic string
 ---@param ... any as for a message
 ---@return true? sent nil if the hub is too far behind to take it

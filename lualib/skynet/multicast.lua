@@ -1,9 +1,10 @@
--- Channels on which any service of the node can publish to all that have subscribed.
+-- Channels on which any service of the node can publish to all that have subscribed. They can be used once the
+-- service has started. The service `multicastd` keeps the lists, and its debug request `INFO` counts them.
 local skynet = require "skynet"
 
 ---@class skynet.MulticastOptions
 ---@field channel? integer the id of a channel that exists; without it a new one is made
----@field dispatch? fun(channel: skynet.MulticastChannel, source: integer, ...) may block
+---@field dispatch? fun(channel: skynet.MulticastChannel, source: integer, ...) may block: each has its own coroutine
 ---@field pack? fun(...): (string|lightuserdata, integer?) by default as `skynet.pack`
 ---@field unpack? fun(message: lightuserdata, size: integer): ... by default `skynet.unpack`
 
@@ -36,7 +37,7 @@ local function id_of(channel)
   return channel.channel or error("the multicast channel has been deleted", 3)
 end
 
----Blocks until the message is in every subscriber's mailbox.
+---Blocks until the message is in every subscriber's mailbox, this service's included.
 function Channel:publish(...)
   local address, id = daemon(), id_of(self)
   local message, size = self.pack(...)
@@ -61,7 +62,8 @@ function Channel:unsubscribe()
   skynet.send(daemon(), "lua", "UNSUBSCRIBE", id)
 end
 
----Ends the channel for every service.
+---Ends the channel for every service, which its maker's end does not. This object then raises; others publish to
+---nobody.
 function Channel:delete()
   local id = id_of(self)
   skynet.send(daemon(), "lua", "DELETE", id)
