@@ -14,13 +14,13 @@ const CALLBACKS = ["onPush", "onReload", "onDropped", "onConnect", "onDisconnect
  * @typedef {object} Options
  * @property {string[]} addresses `ws://` or `wss://`
  * @property {unknown} [credentials] a value, or a function that gives one or a promise of one
- * @property {number} [timeoutMs]
- * @property {(name: string, ...values: any[]) => void} [onPush]
- * @property {() => void} [onReload]
- * @property {(method: string, code: string, text: string) => void} [onDropped]
+ * @property {number} [timeoutMs] for `connect`, and for each call; 60,000 by default
+ * @property {(name: string, ...values: any[]) => void} [onPush] may run before `connect` has resolved
+ * @property {() => void} [onReload] pushes are lost, so fetch the state again
+ * @property {(method: string, code: string, text: string) => void} [onDropped] an event did not run
  * @property {(resumed: boolean) => void} [onConnect]
  * @property {(text: string) => void} [onDisconnect]
- * @property {(code: string, text: string) => void} [onClose]
+ * @property {(code: string, text: string) => void} [onClose] the gateway has ended the session
  */
 
 /**

@@ -12,7 +12,9 @@ local IDEMPOTENT <const> = { GET = true, HEAD = true, PUT = true, DELETE = true,
 ---@class http.httpc
 ---@field timeout? integer ticks allowed for connecting, and again for the response (a stream's head)
 ---@field stream_timeout? integer ticks allowed for each piece of a stream
----@field keepalive? integer ticks for which a connection is kept for another request
+---Ticks for which a connection is kept for another request. If a kept one closes before any response comes, a GET,
+---HEAD, PUT, DELETE or OPTIONS is sent once more on a new one, and other methods raise.
+---@field keepalive? integer
 local httpc = {}
 
 ---@type fun(name: string): string?

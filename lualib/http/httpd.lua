@@ -1,4 +1,5 @@
 -- An HTTP/1.1 server: one request and one response at a time, or a whole connection with `serve`.
+-- Both ways answer `Expect: 100-continue`.
 local codec = require "skyloom.private.http.codec"
 local fields = require "skyloom.private.http.fields"
 local server = require "skyloom.private.http.server"
@@ -56,6 +57,7 @@ end
 ---@field tls? http.TlsContext|boolean true for the config's `certfile` and `keyfile`
 
 ---Answers a connection's requests until it ends, and closes it. Blocks. A handler's error is logged, and gives 500.
+---It handles keep-alive, pipelining, HEAD and HTTP/1.0.
 ---@param id integer a socket, started or not
 ---@param handler http.Handler gives the status, the body and the header; it may block
 ---@param options? http.ServeOptions

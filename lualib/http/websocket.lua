@@ -100,7 +100,7 @@ local websocket = {}
 
 ---@class websocket.Options
 ---@field upgrade? websocket.Request a request that `httpd.read_request` has read
----@field protocols? string[] the subprotocols served, best first; by default only "chat"
+---@field protocols? string[] the subprotocols served, best first; by default "chat". Offering only others gets 400
 ---@field timeout? integer ticks for which the client may be silent
 
 ---@param callback function?

@@ -14,14 +14,18 @@ local TROUBLE_POLL_TICKS <const> = 20
 
 ---@class skyloom.GatewayOptions: skyloom.PortOptions
 ---@field entity string the kind that clients are
----@field allow string[] the methods that they may use
----@field authenticate fun(credentials: any, peer: skyloom.Peer): skyloom.EntityId?, string? may block
----@field heartbeat_ms? integer
----@field login_ms? integer
----@field trouble_ms? integer
----@field max_message_bytes? integer
+---@field allow string[] the commands, queries and events that they may use; no system message
+---Takes any JSON value, and gives the id, or nil and a reason for the client. It may block. If it raises, that is
+---logged and the client tries again.
+---@field authenticate fun(credentials: any, peer: skyloom.Peer): skyloom.EntityId?, string?
+---@field heartbeat_ms? integer between pings; below the entity's `idle_s`, it keeps a connected player in memory
+---@field login_ms? integer for each HTTP request to arrive, and then from connecting until the login is done
+---@field trouble_ms? integer for which a node that is not ready keeps its clients; it takes no new ones meanwhile
+---@field max_message_bytes? integer from 128 to 1 MiB; it bounds the body of a request for `http` too
+---A client may send a second's worth at once, and each KiB counts as one more. Past that it is read more slowly, and
+---nothing is lost until its answers to pings are too late.
 ---@field messages_per_s? integer
----@field max_logins? integer
+---@field max_logins? integer that are handled at once; the rest wait
 
 local gateway = {}
 
@@ -71,6 +75,10 @@ local function stop(opened)
 end
 
 ---Makes this service a gateway. Blocks until it listens, and raises for a bad option.
+---
+---The service can still use sockets and take messages, but the "lua" message "notices" is reserved. Its garbage
+---collector is set to small incremental steps. On SIGTERM it stops accepting, answers the calls that are running, and
+---tells its clients to reconnect elsewhere.
 ---@param options skyloom.GatewayOptions
 ---@return { tcp_port: integer?, websocket_port: integer? }
 function gateway.start(options)

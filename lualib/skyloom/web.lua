@@ -16,9 +16,12 @@ local WEBSOCKET_NUMBERS <const> = { timeout_ms = { 0, 0, options.A_DAY_MS } }
 
 local web = { refuse = requests.refuse }
 
----Gives the status, the body and the header. A table as the body is sent as JSON. It may block.
+---Gives the status, the body and the header. It may block. A table as the body is sent as JSON; a string, or a function
+---that gives pieces, as plain text unless the header has a `content-type`.
 ---@alias skyloom.WebHandler fun(request: skyloom.WebRequest): integer, (table|http.Body), http.Header?
 
+---By itself it answers 400 for a path with a bad `%`, invalid UTF-8 or a control character; 404; 405, with `Allow`; and
+---500 if a handler raises or gives what cannot be sent.
 ---@class skyloom.Router
 ---@field package routes { method: string, path: string, pattern: skyloom.PathPattern, handler: function }[]
 ---@field package folders { pattern: skyloom.PathPattern, folder: skyloom.Folder }[]
@@ -73,7 +76,7 @@ end
 
 ---Adds a route. The first that matches a request answers it.
 ---@param method string such as "PUT"
----@param path string in which `:name` matches one part, and a last `*name` the rest
+---@param path string in which `:name` matches one part that is not empty, and a last `*name` the rest
 ---@param handler skyloom.WebHandler
 function Router:route(method, path, handler)
   expect("web", type(method) == "string" and method:find "^%u+$", "a method is a word in capitals, not %s", method)
@@ -97,14 +100,17 @@ end
 ---@field protocols? string[]
 ---@field timeout_ms? integer for which the client may be silent; by default, or with 0, there is no limit
 
----Adds a route for WebSockets, which only `listen` serves.
+---Adds a route for WebSockets, which only `listen` serves. A plain request for it gets 426.
 ---@param path string
 ---@param open fun(request: skyloom.WebRequest): websocket.Handler, skyloom.WebSocketOptions? may block, or refuse
 function Router:websocket(path, open)
   add(self, WEBSOCKET, path, open)
 end
 
----Serves a folder's files, at the paths under `prefix` that no route has.
+---Serves a folder's files, at the paths under `prefix` that no route has. The type comes from the extension. A path
+---that ends in `/` gives `index.html`, and a folder without the slash is redirected. The answer is 404 for a name with
+---a part that starts with a dot, a link that leads out of the folder or to such a name, and anything but a plain file.
+---A file past `max_bytes`, which may be up to 128 MiB, gives 500 and a line in the log, as does a missing `folder`.
 ---@param prefix string
 ---@param folder string
 ---@param given? skyloom.FileOptions

@@ -21,15 +21,15 @@ local TYPES <const> = {
 
 ---Each callback starts in order in a coroutine of its own, and may block.
 ---@class skyloom.ClientOptions
----@field addresses string[]
+---@field addresses string[] each `tcp://`, `tls://`, `ws://` or `wss://`
 ---@field credentials any or a function that gives them, and may block
----@field timeout_ms? integer
----@field on_push? fun(name: string, ...)
----@field on_reload? fun()
----@field on_dropped? fun(method: string, code: string, text: string)
----@field on_connect? fun(resumed: boolean)
----@field on_disconnect? fun(text: string)
----@field on_close? fun(code: string, text: string)
+---@field timeout_ms? integer for `connect`, and for each call; 60,000 by default
+---@field on_push? fun(name: string, ...) may run before `connect` has returned, as may `on_reload`
+---@field on_reload? fun() pushes are lost, so fetch the state again
+---@field on_dropped? fun(method: string, code: string, text: string) an event did not run; by default that is logged
+---@field on_connect? fun(resumed: boolean) for each connection
+---@field on_disconnect? fun(text: string) for each connection
+---@field on_close? fun(code: string, text: string) the gateway has ended the session
 
 ---A coroutine's wait for `connect` or for a call.
 ---@class skyloom.ClientWait
@@ -245,7 +245,8 @@ local function encode_tail(self, head_bytes, method, ...)
   return text:sub(2)
 end
 
----Runs a command or a query. Blocks.
+---Runs a command or a query. Blocks. If the time or the session ends first, the code is "unknown" if it may have run,
+---and otherwise "failed".
 ---@param method string
 ---@return boolean ok
 ---@return any ... the results, or a code and a text
@@ -292,7 +293,7 @@ end
 ---@param given skyloom.ClientOptions
 ---@return skyloom.GatewayClient?
 ---@return string? text
----@return string? code
+---@return string? code that of the gateway's `bye`, or "failed" after `timeout_ms`
 function client.connect(given)
   local read, addresses = options.read("gateway.client", given, TYPES, NUMBERS), {}
   for index, address in ipairs(read.addresses or {}) do addresses[index] = dial.parse(address) end

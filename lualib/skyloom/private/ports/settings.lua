@@ -10,13 +10,15 @@ local TYPES <const> = {
 local NUMBERS <const> = { max_connections = { 16384, 1, 1 << 24 }, max_anonymous = { 1024, 1, 1 << 24 } }
 
 ---@class skyloom.PortOptions
----@field tcp? string "host:port"
+---@field tcp? string "host:port"; port 0 picks a free one
 ---@field websocket? string "host:port"
 ---@field http? http.Handler for the other requests on the WebSocket port; may block
----@field tls? boolean|http.TlsContext
+---@field tls? boolean|http.TlsContext true for the config's `certfile` and `keyfile`
+---The pages that may connect, or `{ "*" }`; by default those on the host that the request names, at any port. A request
+---with no `Origin` is not a browser's, and passes.
 ---@field origins? string[]
 ---@field max_connections? integer
----@field max_anonymous? integer
+---@field max_anonymous? integer connections from one IP address that have not logged in or shown a ticket
 
 ---@class skyloom.PortSettings: skyloom.PortOptions
 ---@field tls_engine userdata?

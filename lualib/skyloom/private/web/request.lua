@@ -30,7 +30,8 @@ function requests.refuse(status, problem, header)
   error(setmetatable({ status = status, problem = problem, header = header }, requests.Refusal))
 end
 
----Gives the body's object or array, or else refuses the request.
+---Gives the body's object or array. It refuses the request with 415 unless the type is `application/json`, which
+---another site's form cannot send, and with 400 for a bad body.
 ---@return table
 function Request:json()
   -- Another site's form cannot send this type.
