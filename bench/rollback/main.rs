@@ -1,4 +1,7 @@
 //! What a frame costs one player of two, with Skyloom's input rollback and with ggrs. `docs/rollback.md` has the method.
+//!
+//! The libraries take turns, on the same inputs, and must end with the same state. `ggrs` runs with and without sparse
+//! saving. Messages are held in memory for long enough that a client is 8 frames ahead, and it may be 12.
 
 mod with_ggrs;
 mod with_skyloom;

@@ -138,6 +138,7 @@ local function sine(phase)
   return phase < 0 and -size or size
 end
 
+---It is exactly odd, and `cos` exactly even.
 ---@param angle integer fixed, in radians
 ---@return integer fixed
 function fixed.sin(angle)

@@ -19,34 +19,49 @@ local GRACE_TICKS <const> = 100
 
 ---@class skyloom.ListenOptions: skyloom.PortOptions
 ---@field udp? string "host:port"
----@field hello_ms? integer
+---@field hello_ms? integer for each HTTP request to arrive, and then for the ticket; 5,000 by default
 
+---Each time is at most a day. The callbacks that may block each start in a coroutine of their own.
 ---@class skyloom.RoomOptions
----@field players integer
----@field game? string the simulation's module
+---@field players integer the number of slots, up to 60
+---@field game? string the simulation's module, which a service loads once
+---Whether the room only passes inputs on, as it does without a `game`. It still sends the game's name, and its code
+---hash if the module is on `lua_path`.
 ---@field relay? boolean
----@field seed? integer
----@field data? any
----@field rate_hz? integer
----@field input_delay? integer
+---@field seed? integer for `init`; random by default
+---@field data? any for `init`; any value that a state may hold
+---@field rate_hz? integer up to 60; 15 by default
+---@field input_delay? integer how many frames ahead clients send, up to 60; 1 by default
+---For an input that has not come: the last one, by default, or 0. Late inputs go in the next frames; with "repeat" only
+---the newest does.
 ---@field fill? "repeat"|"empty"
----@field on_drop? "empty"|"ai"|"pause"
----@field wait_ms? integer
+---@field on_drop? "empty"|"ai"|"pause" for a player who is not connected; by default input 0
+---@field wait_ms? integer for every player to come, before the match begins anyway; 60,000 by default
+---How long one player may keep it paused in all; 30,000 by default. Each pause counts for a frame more than it lasts.
 ---@field pause_ms? integer
----@field timeout_ms? integer
----@field max_lag_ms? integer
----@field empty_ms? integer
----@field max_length_ms? integer
+---@field timeout_ms? integer of silence, after which a client is dropped; from 500, and 5,000 by default
+---@field max_lag_ms? integer that a client may fall further behind; from 1,000, and 30,000 by default
+---@field empty_ms? integer with nobody connected, after which the match ends; 60,000 by default
+---@field max_length_ms? integer of play; 4 hours by default
+---For the game's code in one frame, or for `init`; 1,000 by default. Stopping it takes up to 200 ms more, while the
+---service's other rooms wait. One long call of a C function is not stopped.
 ---@field max_step_ms? integer
----@field keyframe_ms? integer
----@field max_spectators? integer
----@field replay? string a file that does not exist
----@field desync_folder? string
----@field on_join? fun(slot: integer?) may block
----@field on_leave? fun(slot: integer?, reason: string) may block
----@field on_frame? fun(frame: integer, inputs: integer[], state: table?) must not block, or change the state
----@field on_desync? fun(report: skyloom.Desync) may block
----@field on_end? fun(reason: string, result: any, replay_problem: string?) may block
+---@field keyframe_ms? integer between keyframes; 30,000 by default
+---@field max_spectators? integer 256 by default
+---@field replay? string a file that does not exist; its folder is made
+---@field desync_folder? string for the replay after a player's desync, without `replay`; "data/desyncs" by default
+---@field on_join? fun(slot: integer?) may block; the slot is nil for a spectator
+---@field on_leave? fun(slot: integer?, reason: string) may block; the end of the match is not a leave
+---After each step; a relay has no state. It must not block, or change the state. If it raises, the first time is logged
+---and the match goes on.
+---@field on_frame? fun(frame: integer, inputs: integer[], state: table?)
+---May block. If the players of a relay differ with no majority, `arbiter` is nil, `slots` has them all, and no more
+---hashes are compared. There are no `differences` if a state did not come within `timeout_ms`, and no `replay` if it
+---cannot be written, or for a spectator in a room with no file. Only the first eight of spectators are reported.
+---@field on_desync? fun(report: skyloom.Desync)
+---Once the clients have gone and the replay is written; may block. `result` is the game's, and `replay_problem` tells
+---why the replay is cut short. The room's own reasons include "the game has failed" and "the server is stopping".
+---@field on_end? fun(reason: string, result: any, replay_problem: string?)
 
 ---@alias skyloom.RoomPhase "waiting"|"running"|"paused"|"over"
 
@@ -74,7 +89,7 @@ local function check_reason(reason, default)
 end
 
 ---@param slot? integer
----@return string ticket that slot's, or the spectators'
+---@return string ticket that slot's, or the spectators': 128 random bits, as 32 hex digits
 function Room:ticket(slot)
   return self.match:ticket(slot == nil and 0 or check_slot(self, slot))
 end
@@ -90,13 +105,15 @@ function Room:close(reason)
   core.finish(self.match.core, check_reason(reason, "the room has been closed"))
 end
 
----Closes the player's connection, and voids the ticket.
+---Closes the player's connection, and voids the ticket. `ticket` then gives a new one.
 ---@param slot integer
 ---@param reason? string
 function Room:kick(slot, reason)
   self.match:kick(check_slot(self, slot), check_reason(reason, "it has been kicked"))
 end
 
+---`late_ms` is how long after its time the frame was sealed. A server that stalls for over a second does not catch up,
+---but goes on from where it was.
 ---@return { phase: skyloom.RoomPhase, frame: integer, absent: integer[], late_ms: number }
 function Room:status()
   local match = self.match
@@ -148,7 +165,8 @@ local function open(settings)
   return ports
 end
 
----Opens this service's ports. Blocks, and raises for a bad option.
+---Opens this service's ports. Blocks, and raises for a bad option. A request for `http` may have a body of 16 KiB.
+---The service's garbage collector is set to small incremental steps.
 ---@param given skyloom.ListenOptions
 ---@return { tcp_port: integer?, udp_port: integer?, websocket_port: integer? }
 function lockstep.listen(given)

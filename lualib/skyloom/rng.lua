@@ -15,6 +15,7 @@ local function check_integer(name, value)
   if math_type(value) ~= "integer" then error(("%s must be an integer, not %s"):format(name, keys.kind(value)), 3) end
 end
 
+---The top bit of `stream` is ignored.
 ---@param seed integer
 ---@param stream? integer generators with the same seed and different streams give different numbers; 0 by default
 ---@return skyloom.Rng
@@ -57,6 +58,8 @@ local function draw_wide(generator, count)
 end
 
 ---Each integer from `low` to `high`, both included, is as likely as any other.
+---For n numbers, it draws until it gets at least 2^32 mod n, and takes the remainder by n. Above 2^32 numbers it does
+---so with 64 bits, from two draws with the high half first.
 ---@param generator skyloom.Rng
 ---@param low integer
 ---@param high integer
@@ -75,7 +78,8 @@ function rng.range(generator, low, high)
   end
 end
 
----Shuffles the items before the list's first nil, in place.
+---Shuffles the items before the list's first nil, in place. Each, from the last to the second, is swapped with the one
+---at `range(generator, 1, its index)`.
 ---@generic T
 ---@param generator skyloom.Rng
 ---@param list T[]

@@ -84,7 +84,8 @@ function Rollback:advance(inputs)
   return frame, state
 end
 
----Takes the server's word for a frame. If `simulate` raises, nothing has changed.
+---Takes the server's word for a frame. If `simulate` raises, nothing has changed. States are compared by their raw
+---contents, so any NaN causes a rollback. A table that is used as a key is neither copied nor looked into.
 ---@param frame integer
 ---@param server_state any after that frame
 ---@param inputs any the frame's true inputs
@@ -161,6 +162,7 @@ end
 
 local rollback = {}
 
+---`max_rollback` is the most frames that one `confirm` reruns. Keep `snap_depth`, the frames of history, above it.
 ---@param initial any the state at frame 0
 ---@param simulate skyloom.Simulate gives the next state, and may change the one that it is given
 ---@param options? { max_rollback: integer?, snap_depth: integer? } 8 and 32 frames by default
@@ -189,7 +191,9 @@ function rollback.new(initial, simulate, options)
   }, Rollback)
 end
 
----A lockstep match that runs ahead of its room, on guesses at the others' inputs.
+---A lockstep match that runs ahead of its room, on guesses at the others' inputs. `max_prediction` is from 0 to 60, and
+---a spectator predicts nothing. Pongs tell which frame an input sent now is in time for: it goes to that frame, and
+---the match shows the one `input_delay` before it. An input that comes late is repaired as any wrong guess.
 ---@param options skyloom.RollbackMatchOptions
 ---@return skyloom.RollbackMatch
 function rollback.match(options)

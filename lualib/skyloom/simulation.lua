@@ -1,5 +1,10 @@
 -- Runs a game's rules in a sandbox in which non-determinism is hard to write. Plain Lua 5.4 with its `debug` library.
 -- Only `simulation.load` can block, and only if its `read` does.
+--
+-- `pairs` goes through false, true, integers upwards, and then strings by their bytes; other keys raise. A stored
+-- iterator is refused at load. A violation in a tail call is reported at its caller, or at the hook's first line.
+-- The sandbox cannot see the locale on a host without `os.setlocale`. Nor can it see that `for i = "1", 3` counts in
+-- floats, until one reaches the state.
 local keys = require "skyloom.private.determinism.keys"
 local readonly = require "skyloom.private.determinism.readonly"
 local Sandbox = require "skyloom.private.determinism.sandbox"
@@ -18,7 +23,7 @@ end
 
 ---One game's rules. It holds nothing of a match, so it may serve any number of them.
 ---@class skyloom.Simulation
----@field code_hash integer of all the game's sources
+---@field code_hash integer of all the game's sources, but not their file names, kind of line end or byte-order mark
 ---@field has_ai boolean
 ---@field package game table<string, function?>
 ---@field package sandbox skyloom.Sandbox

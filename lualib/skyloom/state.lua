@@ -31,6 +31,7 @@ function state.decode(bytes)
   return encoding.decode(bytes)
 end
 
+---XXH64 of the encoding. It finds accidents, and is no defence against forgery.
 ---@param value any
 ---@return integer hash all 64 bits, so it may be negative
 function state.hash(value)

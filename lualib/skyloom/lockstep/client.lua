@@ -91,7 +91,9 @@ end
 
 local client = {}
 
----Blocks until the match is over for this client. Raises what its callbacks raise.
+---Blocks until the match is over for this client. Raises what its callbacks raise. They may block, but the client is
+---silent meanwhile. TLS checks the server only with the config's `tls_verify`. A host name with `udp://` holds up the
+---service while it is resolved.
 ---@param match skyloom.Match
 ---@param address string
 ---@param given? { timeout_ms: integer? } how long it may be out of the room; 60 s by default

@@ -19,12 +19,12 @@ local HASTE <const> = 0.95
 ---@class skyloom.MatchOptions
 ---@field ticket string
 ---@field simulation? skyloom.Simulation without one there is no state, and frames are only passed to `on_frame`
----@field check_code? boolean true by default
----@field frames_per_update? integer
----@field session? integer random by default
+---@field check_code? boolean leave a match whose code hash is not the simulation's; true by default
+---@field frames_per_update? integer the most that one `update` runs while it catches up; 64 by default
+---@field session? integer tells this client from another with the same ticket; random by default
 ---@field on_frame? fun(frame: integer, inputs: integer[], state: table?)
----@field on_restore? fun(frame: integer, state: table?)
----@field on_status? fun(phase: string, missing: integer[])
+---@field on_restore? fun(frame: integer, state: table?) a keyframe, perhaps an older one, has replaced the state
+---@field on_status? fun(phase: string, missing: integer[]) with the slots that the room waits for
 
 ---@class skyloom.Match
 ---@field start skyloom.MatchStart? once the room has answered
@@ -36,7 +36,9 @@ local HASTE <const> = 0.95
 ---@field confirmed_state table?
 ---@field is_connected boolean whether the room has answered on this connection
 ---@field round_trip_ms number?
----@field ending { code: string, text: string }? once it is over for this client
+---Once it is over for this client. The code is the room's, "left", "mismatch" for another code hash, or "failed" if the
+---simulation has raised or a keyframe was no state.
+---@field ending { code: string, text: string }?
 ---@field wake function? for a driver: it is called when there is something new to send
 ---@field protected options skyloom.MatchOptions
 ---@field protected seat skyloom.Seat
@@ -265,6 +267,8 @@ function Match:input(input)
 end
 
 ---What to draw. Both states are to be read only, and are nil until the room has answered.
+---A frame that comes early waits until the one before has been shown, unless a further one has come too. That adds at
+---most one frame of delay, which then shrinks by 5% of a frame with each frame.
 ---@param now_ms number
 ---@return table? previous
 ---@return table? state
