@@ -1,5 +1,9 @@
 -- Runs reloads, one at a time. Every service that has loaded one of the files prepares; only if all can is the code
 -- cache changed, and each told to commit. `docs/reload.md` has the rules.
+--
+-- The files are first compiled apart from the cache. Services prepare eight at a time; one that ends meanwhile is
+-- passed over, and one that starts is included. If one fails, all drop their plans, but a built-in or C module that
+-- only the new code requires stays loaded. An old version's code is freed when nothing refers to it.
 local skynet = require "skynet"
 local host = require "skyloom.private.host"
 local native = require "skyloom.private.reload.native"

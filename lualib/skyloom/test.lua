@@ -1,4 +1,4 @@
--- A game's tests, which `skyloom test` runs.
+-- A game's tests, which `skyloom test` runs. Tests, hooks and the file's top level may all block.
 local skynet = require "skynet"
 local conductor = require "skyloom.private.test.conductor"
 local difference = require "skyloom.private.test.difference"
@@ -87,7 +87,8 @@ end
 
 ---- Checking ----
 
----Raises unless the two are equal. Tables are compared by their contents. A note starts the failure's message.
+---Raises unless the two are equal. Tables are compared by their contents, cycles included, unless both have `__eq`.
+---NaN equals NaN. A note starts the failure's message.
 ---@type fun(actual: any, expected: any, note?: string)
 test.equal = function(...)
   -- A forgotten argument would otherwise pass whenever the result is nil.
@@ -115,7 +116,9 @@ function test.raises(body, text)
   return problem
 end
 
----Says that some service will have an uncaught error during this test, which fails if none does.
+---Says that some service will have an uncaught error during this test, which fails if none does. An uncaught error
+---is a traceback in the log, from a handler, a fork, a timer, a web route or an entity's event, while the test runs or
+---the node settles after it. While the report is 4 MiB behind the log, only other lines are dropped, and counted.
 ---@param text string what the error contains, as plain text
 function test.expect_error(text)
   check(text, "string", "the expected text")
@@ -154,7 +157,7 @@ function test.real_time()
   conductor.tell "real_time"
 end
 
----Gives this test so much real time from now, in the place of `--timeout-ms`.
+---Gives this test so much real time from now, in the place of `--timeout-ms`. Loading a file gets at least 10 s.
 ---@param ms integer
 function test.set_timeout(ms)
   current_run()

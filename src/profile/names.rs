@@ -1,7 +1,7 @@
 //! What frames are called.
 //!
 //! Lua names a function after the variable that its caller used, so all the handlers of a service would be `f`. The
-//! line that defines it has the name that its author gave it.
+//! line that defines it has the name that its author gave it. That line is read from the file as it is now.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
