@@ -80,6 +80,14 @@ pub fn duplicate(descriptor: RawFd) -> io::Result<OwnedFd> {
     }
 }
 
+/// How many bytes the system has taken for a TCP socket and not yet sent. It gives 0 for any other descriptor.
+pub(crate) fn unsent_bytes(descriptor: RawFd) -> usize {
+    let mut count: libc::c_int = 0;
+    // SAFETY: ioctl checks the descriptor, and this request only writes an int.
+    unsafe { libc::ioctl(descriptor, libc::SIOCOUTQNSD as _, &raw mut count) };
+    count as usize
+}
+
 /// What the C ABI keeps for each service. A Lua service has it too, since its C modules may use the ABI.
 #[derive(Default)]
 pub(crate) struct NativeState {

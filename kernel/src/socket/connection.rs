@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Shutdown, SocketAddr};
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -63,6 +63,8 @@ pub struct State {
     pub close_reported: bool,
     /// It has been closed, and lives only to send its output.
     pub draining: bool,
+    /// The system has all the output, and has been told that no more will come.
+    output_ended: bool,
     pub nodelay: bool,
     /// The poller knows the descriptor.
     pub watched: bool,
@@ -84,6 +86,7 @@ impl State {
             started,
             close_reported: false,
             draining: false,
+            output_ended: false,
             nodelay: false,
             watched: false,
         }
@@ -181,17 +184,37 @@ impl Connection<'_, '_> {
     }
 
     pub fn close(&mut self) {
-        if self.state.output.is_empty() {
+        if self.state.output.is_empty() && !self.end_output() {
             return self.shutdown();
         }
         self.report_close();
         if !std::mem::replace(&mut self.state.draining, true) {
             self.node.sockets.draining.fetch_add(1, Relaxed);
-            if let Io::Stream(stream) | Io::Connecting(stream, _) = &self.state.io {
-                _ = SockRef::from(stream).set_tcp_user_timeout(Some(LINGER));
-            }
+            self.limit_draining();
             self.watch();
         }
+    }
+
+    pub fn limit_draining(&self) {
+        if let Io::Stream(stream) = &self.state.io {
+            _ = SockRef::from(stream).set_tcp_user_timeout(Some(LINGER));
+        }
+    }
+
+    /// For a closed socket with nothing queued. Tells whether it must stay open for what the system has yet to send,
+    /// which any input to a closed descriptor would make it drop. The poller hears when the peer has it all.
+    pub fn end_output(&mut self) -> bool {
+        let Io::Stream(stream) = &self.state.io else { return false };
+        let has_unsent = || native::unsent_bytes(stream.as_raw_fd()) > 0;
+        if !has_unsent() {
+            return false;
+        }
+        // It sends what Nagle's algorithm has held back. It also wakes the poller, so it is done only once.
+        if !std::mem::replace(&mut self.state.output_ended, true) {
+            _ = stream.shutdown(Shutdown::Write);
+        }
+        // A connection that has been reset keeps its count.
+        has_unsent() && stream.peer_addr().is_ok()
     }
 
     pub fn shutdown(&mut self) {

@@ -150,7 +150,9 @@ impl Connection<'_, '_> {
         if self.state.nodelay {
             self.set_nodelay();
         }
-        if !self.state.draining {
+        if self.state.draining {
+            self.limit_draining();
+        } else {
             self.report(EventKind::Connect, 0, &peer.ip().to_string());
         }
     }

@@ -150,9 +150,9 @@ impl Connection<'_, '_> {
         true
     }
 
-    /// Sends queued output until it is gone or the system takes no more.
+    /// Sends queued output until it is gone or the system takes no more. A closed socket is released after that.
     pub fn flush(&mut self, tick: u64) {
-        if self.state.output.is_empty() {
+        if self.state.output.is_empty() && !self.state.draining {
             return;
         }
         while let Some(chunk) = self.state.output.front() {
@@ -170,7 +170,10 @@ impl Connection<'_, '_> {
             self.state.written.add(size, tick);
         }
         if self.state.draining {
-            return self.release();
+            if !self.end_output() {
+                self.release();
+            }
+            return;
         }
         self.warn();
         if matches!(self.state.io, Io::Udp(_)) {

@@ -7,6 +7,7 @@
 local skynet = require "skynet"
 local check = require "check"
 local dns = require "skynet.dns"
+local driver = require "skynet.socketdriver"
 local httpd = require "http.httpd"
 local nameserver = require "nameserver"
 local past = require "past"
@@ -34,12 +35,24 @@ end
 
 local function port_of(handler) return tonumber(web.listen(handler):match "%d+$") end
 
-local function closed_but_not_taken()
-  local near, far = wire.pair()
-  socket.pause(far)
-  socket.write(near, ("x"):rep(32 << 20))
-  skynet.fork(socket.close, near)
-  while wire.stat(near) do skynet.sleep(10) end
+local function closed_but_not_taken(bytes)
+  return function()
+    local near, far = wire.pair()
+    socket.pause(far)
+    socket.write(near, ("x"):rep(bytes))
+    skynet.fork(socket.close, near)
+    while wire.stat(near) do skynet.sleep(10) end
+  end
+end
+
+local function closed_during_its_look_up()
+  local listener, _, port = socket.listen(wire.HOST, 0)
+  socket.start(listener, function() end)
+  local block, size = driver.str2p(("x"):rep(32 << 20))
+  local id = driver.connect("localhost", port)
+  driver.send(id, block, size)
+  driver.close(id)
+  while wire.stat(id) do skynet.sleep(10) end
 end
 
 local function unread_http_answers()
@@ -82,6 +95,8 @@ check.case(function()
     { "a request", stall(port_of(function(fd) httpd.serve(fd, error) end), "GET ", "^$"), seconds = 60 },
     { "a look-up", function() past.refuses("no reply", dns.resolve, "silent.test") end, seconds = 30 },
     { "a look-up over TCP", silent_over_tcp, seconds = 5 },
-    { "a closed socket", closed_but_not_taken, seconds = 60 },
+    { "a closed socket", closed_but_not_taken(32 << 20), seconds = 60 },
+    { "a closed socket whose output the system has", closed_but_not_taken(512 << 10), seconds = 60 },
+    { "a socket closed during its look-up", closed_during_its_look_up, seconds = 60 },
   }
 end)
