@@ -20,7 +20,7 @@ local httpd = {}
 ---@return http.Header? header with names in lower case
 ---@return string? body
 function httpd.read_request(read, limit)
-  local ok, status, url, method, header, body = pcall(read_request, read, limit or settings.max_body)
+  local ok, status, url, method, header, body = pcall(read_request, read, limit or settings.max_body, true)
   if not ok then return nil, status end
   if status ~= 200 then return status end
   return status, url, method, header, body

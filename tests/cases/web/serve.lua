@@ -7,10 +7,11 @@ local httpd = require "http.httpd"
 local check = require "check"
 local web = require "web"
 
-local function handler(url, method, _, body)
+local function handler(url, method, header, body)
   if url == "/raise" then error "no such shop" end
   if url == "/split" then return 302, "", { Location = "/\r\nSet-Cookie: a=1" } end
   if url:find "^/echo" then return 200, url end
+  if url == "/role" then return 200, header.role or "none", { Connection = "close" } end
   if url == "/none" then return 204 end
   if url == "/last" then return 200, "", { Connection = "close" } end
   if url == "/pieces" then
@@ -53,6 +54,16 @@ check.case(function()
     refusal "413 Content Too Large", "a body that will be refused is not asked for")
   check.eq(exchange "PUT / HTTP/1.1\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
     refusal "400 Bad Request")
+  for _, fold in ipairs {
+    "Content-Length: 0\r\n\t5", "Transfer-Encoding: chun\r\n\tked", "Transfer-Encoding:\r\n chunked",
+    "Transfer-Enc\r\n\toding: chunked",
+  } do
+    check.eq(exchange("PUT /last HTTP/1.1\r\n" .. fold .. "\r\n\r\n0\r\n\r\n"), refusal "400 Bad Request", fold)
+  end
+  check.eq(exchange "PUT /last HTTP/1.1\r\n\r\r\n\t\nContent-Length: 5\r\n\r\n", "", "a fold cannot end the head")
+  local function role(rest) return exchange("PUT /role HTTP/1.1\r\n" .. rest):match "\r\n\r\n(.*)" end
+  check.eq(role "Role: a\r\n b\r\n\tc\r\n\r\n", "a bc")
+  check.eq(role "Transfer-Encoding: chunked\r\n\r\n0\r\nRole: admin\r\n\r\n", "none", "a trailer is not the header")
 
   local fd = socket.open(address)
   socket.write(fd, "PUT / HTTP/1.1\r\nExpect: 100-Continue\r\nContent-Length: 1\r\n\r\n")

@@ -7,6 +7,9 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Fault;
 
+const LENGTH: &str = "content-length";
+const CODING: &str = "transfer-encoding";
+
 /// The start line and the fields, up to and including the empty line.
 pub struct Head<'a> {
     pub bytes: &'a [u8],
@@ -31,15 +34,26 @@ pub fn find(input: &[u8], limit: usize) -> Result<Option<Head<'_>>, Fault> {
     if window.len() == limit { Err(Fault::HeadTooLarge) } else { Ok(None) }
 }
 
-/// Joins folded lines. A tab that marks the fold is dropped, as in Skynet.
+/// Joins folded lines. A tab that marks the fold is dropped, as in Skynet. A fold that is not allowed stays, for
+/// `httparse` to refuse.
 pub fn unfold(head: &[u8], out: &mut Vec<u8>) {
-    for line in head.split_inclusive(|&byte| byte == b'\n') {
-        if let [b' ' | b'\t', ..] = line {
+    let mut is_allowed = false;
+    for mut line in head.split_inclusive(|&byte| byte == b'\n') {
+        if !matches!(line, [b' ' | b'\t', ..]) {
+            is_allowed = may_be_continued(line);
+        } else if is_allowed {
             out.pop_if(|byte| *byte == b'\n');
             out.pop_if(|byte| *byte == b'\r');
+            line = line.strip_prefix(b"\t").unwrap_or(line);
         }
-        out.extend_from_slice(line.strip_prefix(b"\t").unwrap_or(line));
+        out.extend_from_slice(line);
     }
+}
+
+/// Only a field's value may be, and not one that delimits the body, which a proxy in front might join differently.
+fn may_be_continued(line: &[u8]) -> bool {
+    let Some(name) = memchr(b':', line).map(|colon| line[..colon].trim_ascii_end()) else { return false };
+    !name.contains(&b' ') && ![LENGTH, CODING].iter().any(|framing| name.eq_ignore_ascii_case(framing.as_bytes()))
 }
 
 /// Where a request's target lies in its head. Some game clients leave spaces, or text that is not UTF-8, unescaped in
@@ -75,9 +89,9 @@ pub enum Framing {
 pub fn framing(fields: &[Header]) -> Result<Framing, Fault> {
     let mut framing = Framing::Unstated;
     for &Header { name, value } in fields {
-        let stated = if name.eq_ignore_ascii_case("content-length") {
+        let stated = if name.eq_ignore_ascii_case(LENGTH) {
             Framing::Length(decimal(value).ok_or(Fault::Length)?)
-        } else if !name.eq_ignore_ascii_case("transfer-encoding") || value.eq_ignore_ascii_case(b"identity") {
+        } else if !name.eq_ignore_ascii_case(CODING) || value.eq_ignore_ascii_case(b"identity") {
             continue;
         } else if value.eq_ignore_ascii_case(b"chunked") {
             Framing::Chunked

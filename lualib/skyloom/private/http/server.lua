@@ -20,20 +20,22 @@ local CLOSING <const> = "connection: close\r\n"
 ---Blocks.
 ---@param read http.Read
 ---@param limit integer
+---@param keeps_trailer? boolean as part of the header, where it would pass for fields that a proxy has vetted
 ---@return integer status
 ---@return string? url
 ---@return string? method
 ---@return http.Header? header
 ---@return string? body
 ---@return integer? minor_version
-local function read_request(read, limit)
+local function read_request(read, limit, keeps_trailer)
   local header, framing, rest, version, method, url = read_head(read, parse_request, read())
   if not header then return framing or error("bad HTTP request: " .. rest, 0) end
   if framing and rest == "" and version == 1 and fields.lists(header.expect, "100-continue") then
     local link = Link.behind[read]
     if link and (framing == "chunked" or framing <= limit) then link:write(response(100, "")) end
   end
-  local body, status = read_body(read, framing or 0, rest, header, limit)
+  local trailer = framing == "chunked" and not keeps_trailer and {} or header
+  local body, status = read_body(read, framing or 0, rest, trailer, limit)
   if not body then return status --[[@as integer]] end
   return 200, url, method, header, body, version
 end
