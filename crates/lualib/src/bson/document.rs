@@ -6,7 +6,7 @@ use skyloom_lua::{BlobKind, Stack, Type, entry};
 
 use super::decode::{fail, push_document};
 use super::element::{self, Elements, Path};
-use super::encode::Encoder;
+use super::encode::{Encoder, Opaque};
 use super::tagged::Tagged;
 
 /// After `makeindex`, a table is attached that gives each fixed-size field's offset and, in the low byte, its type.
@@ -33,15 +33,15 @@ pub fn bytes_at<'a>(stack: Stack, index: i32) -> Option<&'a [u8]> {
     stack.view_block(pointer, element::length_at(stack.view_block(pointer, 4)?, 5).ok()?)
 }
 
-pub fn encode(stack: Stack) -> i32 {
+pub fn encode(stack: Stack, opaque: Opaque) -> i32 {
     stack.check_type(1, Type::Table);
     stack.with_buffer(|out| {
-        Encoder { stack, out }.table(1);
+        Encoder { stack, opaque, out }.table(1);
         DOCUMENT.push(stack, out)
     })
 }
 
-pub fn encode_in_order(stack: Stack) -> i32 {
+pub fn encode_in_order(stack: Stack, opaque: Opaque) -> i32 {
     let count = stack.top();
     if count % 2 != 0 {
         stack.raise(format_args!("bson: encode_order needs a value for each key"));
@@ -49,7 +49,7 @@ pub fn encode_in_order(stack: Stack) -> i32 {
     // A number becomes a key by its text here, though not in a table.
     (1..count).step_by(2).for_each(|key| _ = stack.check_bytes(key));
     stack.with_buffer(|out| {
-        Encoder { stack, out }.pairs(count);
+        Encoder { stack, opaque, out }.pairs(count);
         DOCUMENT.push(stack, out)
     })
 }

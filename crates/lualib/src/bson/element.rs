@@ -105,7 +105,7 @@ fn string_size(bytes: &[u8]) -> Result<usize, Error> {
 }
 
 #[inline]
-fn value_size(kind: u8, bytes: &[u8]) -> Result<usize, Error> {
+pub fn value_size(kind: u8, bytes: &[u8]) -> Result<usize, Error> {
     Ok(match kind {
         NULL | MIN_KEY | MAX_KEY => 0,
         BOOLEAN => 1,

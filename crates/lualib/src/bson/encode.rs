@@ -12,9 +12,20 @@ use super::tagged::{Tagged, check_text};
 /// The stack slots that one level of tables may use.
 const ROOM: i32 = 12;
 
+/// What becomes of a [`Tagged::Opaque`] whose bytes are not exactly one value. Any beyond that would be read as further
+/// fields, and the string may be a player's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Opaque {
+    /// It is written, as Skynet's `bson` does.
+    Unchecked,
+    /// It is refused.
+    Checked,
+}
+
 /// Indices are counted from the bottom of the stack.
 pub struct Encoder<'a> {
     pub stack: Stack,
+    pub opaque: Opaque,
     pub out: &'a mut Vec<u8>,
 }
 
@@ -129,8 +140,14 @@ impl Encoder<'_> {
             self.out.extend_from_slice(string);
             return self.bytes(element::STRING, &[0]);
         };
-        if let Tagged::Regex { pattern, options } = tagged {
-            self.check(path, check_text(pattern).and(check_text(options)));
+        match tagged {
+            Tagged::Regex { pattern, options } => self.check(path, check_text(pattern).and(check_text(options))),
+            Tagged::Opaque(kind, bytes)
+                if self.opaque == Opaque::Checked && element::value_size(kind, bytes) != Ok(bytes.len()) =>
+            {
+                self.fail(path, Error::BadTag)
+            }
+            _ => {}
         }
         tagged.write_value(self.out);
         tagged.kind()

@@ -4,7 +4,7 @@
 //! text that is not UTF-8, and the raw values, which Skynet's programs may store and read.
 
 pub(crate) mod decode;
-mod document;
+pub(crate) mod document;
 pub(crate) mod element;
 mod encode;
 pub mod fuzzing;
@@ -15,13 +15,15 @@ mod tests;
 
 use skyloom_lua::{Library, entry};
 
+pub(crate) use encode::Opaque;
+
 pub static LIBRARIES: &[&Library] = &[&BSON];
 
 static BSON: Library = Library {
     name: c"skyloom.private.bson",
     functions: &[
-        (c"encode", entry(document::encode)),
-        (c"encode_order", entry(document::encode_in_order)),
+        (c"encode", entry(|stack| document::encode(stack, Opaque::Unchecked))),
+        (c"encode_order", entry(|stack| document::encode_in_order(stack, Opaque::Unchecked))),
         (c"decode", entry(document::decode)),
         (c"to_lightuserdata", entry(document::address)),
         (c"binary", entry(special::binary)),

@@ -1,4 +1,4 @@
-//! The native half of `skynet.db.mongo`: the framing of replies, and the sums of a login.
+//! The native half of `skynet.db.mongo`: the documents that it sends, the framing of replies, and the sums of a login.
 
 pub mod fuzzing;
 mod reply;
@@ -10,6 +10,7 @@ use base64::prelude::*;
 use skyloom_lua::{Library, Stack, entry};
 
 use crate::bson::decode::push_document;
+use crate::bson::{Opaque, document};
 use crate::sources;
 use scram::{Challenge, Mechanism};
 
@@ -18,6 +19,8 @@ pub static LIBRARIES: &[&Library] = &[&CODEC];
 static CODEC: Library = Library {
     name: c"skyloom.private.mongo.codec",
     functions: &[
+        (c"encode", entry(|stack| document::encode(stack, Opaque::Checked))),
+        (c"encode_order", entry(|stack| document::encode_in_order(stack, Opaque::Checked))),
         (c"read_header", entry(read_header)),
         (c"decode_reply", entry(decode_reply)),
         (c"nonce", entry(nonce)),

@@ -1,5 +1,6 @@
 -- A collection. Every method but `find` and `aggregate` may block, and raises if the connection fails.
 local bson = require "bson"
+local codec = require "skyloom.private.mongo.codec"
 local Cursor = require "skyloom.private.mongo.cursor"
 local message = require "skyloom.private.mongo.message"
 local writes = require "skyloom.private.mongo.writes"
@@ -59,7 +60,7 @@ end
 local function encoded_in_place(documents)
   for i = 1, #documents do
     local document = identified(documents[i])
-    if type(document) == "table" then documents[i] = bson.encode(document) end
+    if type(document) == "table" then documents[i] = codec.encode(document) end
   end
   return documents
 end
@@ -217,7 +218,7 @@ local function describe_index(keys, options)
   for key, value in pairs(options) do
     if type(key) == "string" then index[key] = value end
   end
-  index.key = bson.encode_order(table.unpack(fields))
+  index.key = codec.encode_order(table.unpack(fields))
   return index
 end
 

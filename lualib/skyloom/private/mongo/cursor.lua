@@ -1,5 +1,6 @@
 -- The results of a `find` or an `aggregate`, fetched a batch at a time.
 local bson = require "bson"
+local codec = require "skyloom.private.mongo.codec"
 local message = require "skyloom.private.mongo.message"
 
 ---@class mongo.Cursor
@@ -39,7 +40,7 @@ end
 ---@return mongo.Cursor self
 function Cursor:sort(...)
   local is_encoded = select("#", ...) == 1 and type((...)) == "userdata"
-  local order = is_encoded and ... or bson.encode_order(table.unpack(message.in_order { ... }))
+  local order = is_encoded and ... or codec.encode_order(table.unpack(message.in_order { ... }))
   -- A pipeline refuses an empty order.
   self.settings.sort = next(order:decode()) and order or nil
   return self

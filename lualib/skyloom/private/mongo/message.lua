@@ -1,5 +1,5 @@
 -- Commands and their bytes, and what replies say of failure. Nothing here blocks.
-local bson = require "bson"
+local codec = require "skyloom.private.mongo.codec"
 
 ---@class skyloom.MongoCommand keys and values by turns, since the first key names the command
 ---@field n integer
@@ -77,7 +77,7 @@ end
 ---@return string
 function message.compose(database, command, sequence)
   local fields = message.extend(command, "$db", database)
-  local body = tostring(bson.encode_order(table.unpack(fields, 1, fields.n)))
+  local body = tostring(codec.encode_order(table.unpack(fields, 1, fields.n)))
   if #body > MAX_COMMAND_BYTES then error(("mongo: the command %s is larger than 16 MiB"):format(command[1]), 0) end
   if not sequence then return "\0" .. body end
   local documents = table.concat(sequence)

@@ -1,5 +1,6 @@
 -- Lists of writes of any length: each is cut into batches that a server takes, and their replies are made one.
 local bson = require "bson"
+local codec = require "skyloom.private.mongo.codec"
 local message = require "skyloom.private.mongo.message"
 
 local MAX_DOCUMENT_BYTES <const> = 16 << 20
@@ -26,7 +27,7 @@ local function cut(kind, entries)
   local batches = { batch }
   for position = 1, #entries do
     local entry = entries[position]
-    local bytes = tostring(type(entry) == "userdata" and entry or bson.encode(entry))
+    local bytes = tostring(type(entry) == "userdata" and entry or codec.encode(entry))
     if #bytes > limit then return nil, ("document %d of the %s is larger than 16 MiB"):format(position, kind) end
     if #batch == MAX_BATCH_WRITES or size + #bytes > MAX_BATCH_BYTES then
       batch, size = { name = name }, 0
@@ -126,7 +127,7 @@ local function encode_operation(operation, position, namespace)
     return operation[field] or error(("mongo: operation %d of the bulkWrite has no %s"):format(position, field), 0)
   end
   local kind = operation.op
-  if kind == "insert" then return bson.encode_order(kind, namespace, "document", needed "insert") end
+  if kind == "insert" then return codec.encode_order(kind, namespace, "document", needed "insert") end
   if kind ~= "update" and kind ~= "delete" then
     error(('mongo: the op of operation %d is not "insert", "update" or "delete"'):format(position), 0)
   end
@@ -136,7 +137,7 @@ local function encode_operation(operation, position, namespace)
     fields = message.extend(fields, "updateMods", needed "update", "upsert", operation.upsert,
       "constants", operation.constants)
   end
-  return bson.encode_order(table.unpack(fields, 1, fields.n))
+  return codec.encode_order(table.unpack(fields, 1, fields.n))
 end
 
 ---@param operations mongo.Operation[]

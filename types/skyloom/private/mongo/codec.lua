@@ -1,9 +1,20 @@
 ---@meta skyloom.private.mongo.codec
--- MongoDB's replies, and the sums of a SCRAM login. Nothing here blocks, and all raise on what a server must not send.
+-- MongoDB's documents and replies, and the sums of a SCRAM login. Nothing here blocks. What a server must not send
+-- raises.
 
 ---@alias skyloom.MongoMechanism "SCRAM-SHA-1"|"SCRAM-SHA-256"
 
 local codec = {}
+
+---As `bson.encode`, but it also raises for a string that would add fields of its own to the document.
+---@param fields table
+---@return bson.Document
+function codec.encode(fields) end
+
+---As `bson.encode_order`, with the same check.
+---@param ... any
+---@return bson.Document
+function codec.encode_order(...) end
 
 ---@param header string 16 bytes
 ---@return integer request_id
