@@ -17,6 +17,7 @@ pub mod http;
 pub mod json;
 mod lockstep;
 mod lpeg;
+mod mac;
 pub mod mongo;
 pub mod mysql;
 pub mod netpack;

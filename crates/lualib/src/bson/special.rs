@@ -1,6 +1,6 @@
 //! Making the special values, and taking them apart.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -9,6 +9,7 @@ use skyloom_lua::{Stack, Type};
 use super::document;
 use super::element;
 use super::tagged::Tagged;
+use crate::sources::random;
 
 fn push(stack: Stack, value: Tagged) -> i32 {
     stack.push_with(|out| value.write_string(out))
@@ -46,26 +47,25 @@ pub fn object_id(stack: Stack) -> i32 {
     match stack.optional(1, Stack::check_bytes) {
         Some(digits) => hex::decode_to_slice(digits, &mut id)
             .unwrap_or_else(|_| stack.bad_argument(1, c"an object id is 24 hex digits")),
-        None => {
-            id =
-                fresh_id().unwrap_or_else(|error| stack.raise(format_args!("the system gave no random bytes: {error}")))
-        }
+        None => id = fresh_id(stack),
     }
     push(stack, Tagged::ObjectId(id))
 }
 
 /// The time, five bytes that stand for the process, and a counter that starts anywhere.
-fn fresh_id() -> Result<[u8; 12], getrandom::Error> {
-    static SEED: LazyLock<Result<u64, getrandom::Error>> = LazyLock::new(getrandom::u64);
+fn fresh_id(stack: Stack) -> [u8; 12] {
+    static SEED: OnceLock<u64> = OnceLock::new();
     static COUNT: AtomicU32 = AtomicU32::new(0);
-    let seed = (*SEED)?;
+    // Drawn outside the cell's lock, since that can raise.
+    let drawn = SEED.get().copied().unwrap_or_else(|| u64::from_ne_bytes(random(stack)));
+    let seed = *SEED.get_or_init(|| drawn);
     let count = (seed as u32).wrapping_add(COUNT.fetch_add(1, Ordering::Relaxed));
     let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as u32;
     let mut id = [0; 12];
     id[..4].copy_from_slice(&seconds.to_be_bytes());
     id[4..9].copy_from_slice(&seed.to_be_bytes()[..5]);
     id[9..].copy_from_slice(&count.to_be_bytes()[1..]);
-    Ok(id)
+    id
 }
 
 /// `bson.type`.

@@ -2,16 +2,15 @@
 
 use std::net::IpAddr;
 
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::Hmac;
 use sha2::Sha256;
 use skyloom_lua::Stack;
 use subtle::ConstantTimeEq;
 
-use crate::sources;
+use crate::{mac, sources};
 
-pub fn sign(secret: &[u8], text: &[u8]) -> [u8; 32] {
-    let mac = Hmac::<Sha256>::new_from_slice(secret).expect("HMAC takes a key of any size");
-    mac.chain_update(text).finalize().into_bytes().into()
+pub fn sign(secret: &[u8], text: &[u8]) -> Vec<u8> {
+    mac::sign::<Hmac<Sha256>>(secret, text)
 }
 
 pub fn challenge(stack: Stack) -> i32 {
@@ -19,12 +18,12 @@ pub fn challenge(stack: Stack) -> i32 {
 }
 
 pub fn prove(stack: Stack) -> i32 {
-    stack.push(&sign(stack.check_bytes(1), stack.check_bytes(2))[..])
+    stack.push(sign(stack.check_bytes(1), stack.check_bytes(2)))
 }
 
 pub fn verify(stack: Stack) -> i32 {
-    let expected = sign(stack.check_bytes(1), stack.check_bytes(2));
-    stack.push(bool::from(expected[..].ct_eq(stack.check_bytes(3))))
+    let [secret, text, proof] = [1, 2, 3].map(|index| stack.check_bytes(index));
+    stack.push(bool::from(sign(secret, text)[..].ct_eq(proof)))
 }
 
 pub fn is_loopback(stack: Stack) -> i32 {

@@ -3,14 +3,14 @@
 use std::time::SystemTime;
 
 use base64::prelude::*;
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::Hmac;
 use md5::{Digest, Md5};
 use sha1::Sha1;
 use skyloom_lua::Stack;
 
 use super::ciphers::{self, Padding};
 use super::{Word, handshake, text};
-use crate::sources;
+use crate::{mac, sources};
 
 const MAX_MD5_KEY: usize = 256;
 
@@ -34,7 +34,7 @@ fn check_padding(stack: Stack, index: i32) -> Padding {
     }
 }
 
-fn check_md5_key(stack: Stack, index: i32) -> &'static [u8] {
+fn check_md5_key<'a>(stack: Stack, index: i32) -> &'a [u8] {
     let key = stack.check_bytes(index);
     if key.len() > MAX_MD5_KEY {
         stack.bad_argument(index, c"the key is longer than 256 bytes");
@@ -51,10 +51,6 @@ fn push_decoded(stack: Stack, decode: impl FnOnce(&mut Vec<u8>) -> Result<(), &'
 
 fn push_xor(stack: Stack, text: &[u8], key: &[u8]) -> i32 {
     stack.push_with(|out| out.extend(text.iter().zip(key.iter().cycle()).map(|(byte, mask)| byte ^ mask)))
-}
-
-fn authenticate<M: Mac + KeyInit>(key: &[u8], text: &[u8]) -> Vec<u8> {
-    M::new_from_slice(key).expect("an HMAC takes any key").chain_update(text).finalize().into_bytes().to_vec()
 }
 
 pub fn base64_encode(stack: Stack) -> i32 {
@@ -85,12 +81,12 @@ pub fn md5_hex(stack: Stack) -> i32 {
 }
 
 pub fn hmac_sha1(stack: Stack) -> i32 {
-    stack.push(authenticate::<Hmac<Sha1>>(stack.check_bytes(1), stack.check_bytes(2)))
+    stack.push(mac::sign::<Hmac<Sha1>>(stack.check_bytes(1), stack.check_bytes(2)))
 }
 
 pub fn hmac_md5_hex(stack: Stack) -> i32 {
     let (text, key) = (stack.check_bytes(1), stack.check_bytes(2));
-    stack.push(hex::encode(authenticate::<Hmac<Md5>>(key, text)))
+    stack.push(hex::encode(mac::sign::<Hmac<Md5>>(key, text)))
 }
 
 pub fn xor_repeating(stack: Stack) -> i32 {

@@ -3,11 +3,13 @@
 use std::ops::RangeInclusive;
 
 use base64::prelude::*;
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::Hmac;
 use md5::Md5;
 use pbkdf2::pbkdf2_hmac_array;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
+
+use crate::mac;
 
 /// Fewer would make a recorded login cheap to guess from, and more would let a server hold a worker.
 pub const ROUNDS: RangeInclusive<u32> = 4096..=1_000_000;
@@ -88,13 +90,9 @@ impl Mechanism {
     }
 
     fn sign(self, key: &[u8], text: &[u8]) -> Vec<u8> {
-        fn with<M: Mac + KeyInit>(key: &[u8], text: &[u8]) -> Vec<u8> {
-            let mac = M::new_from_slice(key).expect("HMAC takes a key of any size");
-            mac.chain_update(text).finalize().into_bytes().to_vec()
-        }
         match self {
-            Mechanism::Sha1 => with::<Hmac<Sha1>>(key, text),
-            Mechanism::Sha256 => with::<Hmac<Sha256>>(key, text),
+            Mechanism::Sha1 => mac::sign::<Hmac<Sha1>>(key, text),
+            Mechanism::Sha256 => mac::sign::<Hmac<Sha256>>(key, text),
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Invariants that hold for any bytes.
+
 use skyloom_kernel::Deframer;
 
 /// The first byte picks the header's size and how the rest is split. The frames must be the same as when it comes

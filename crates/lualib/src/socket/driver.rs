@@ -23,15 +23,8 @@ fn expect<T>(stack: Stack, what: &str, (host, port): (&str, u16), outcome: io::R
 pub fn listen(stack: Stack) -> i32 {
     let (service, (host, port)) = (stack.service(), check_endpoint(stack, 1));
     let backlog = stack.optional(3, Stack::check_fits).unwrap_or(DEFAULT_BACKLOG);
-    stack.push(
-        expect(
-            stack,
-            "Listen error",
-            (host, port),
-            service.node().socket_listen(service.handle(), host, port, backlog),
-        )
-        .0,
-    )
+    let outcome = service.node().socket_listen(service.handle(), host, port, backlog);
+    stack.push(expect(stack, "Listen error", (host, port), outcome).0)
 }
 
 pub fn connect(stack: Stack) -> i32 {

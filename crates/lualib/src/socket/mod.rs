@@ -7,6 +7,8 @@ mod inspect;
 
 use skyloom_lua::{Library, entry};
 
+pub use address::check_udp_address;
+
 pub static LIBRARIES: &[&Library] = &[&DRIVER];
 
 static DRIVER: Library = Library {

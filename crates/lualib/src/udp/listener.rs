@@ -4,10 +4,11 @@ use std::ffi::CStr;
 use std::io::Write;
 use std::net::SocketAddr;
 
-use skyloom_kernel::socket::{Data, SocketId, UdpAddress, format_address};
+use skyloom_kernel::socket::{Data, SocketId, format_address};
 use skyloom_lua::{Library, Object, Stack, entry};
 use skyloom_netcode::udp::{Event, Listener};
 
+use crate::socket::check_udp_address;
 use crate::sources::{now, random};
 
 pub static LISTENER: Library = Library {
@@ -54,8 +55,7 @@ fn new(stack: Stack) -> i32 {
 }
 
 fn receive(stack: Stack) -> i32 {
-    let datagram = stack.check_bytes(2);
-    let from = UdpAddress::decode(stack.check_bytes(3)).unwrap_or_else(|| stack.bad_argument(3, c"not a UDP address"));
+    let (datagram, from) = (stack.check_bytes(2), check_udp_address(stack, 3));
     with(stack, |listener| listener.receive(&from, datagram, now(stack)));
     0
 }
