@@ -13,10 +13,12 @@ pub mod cluster;
 mod crypt;
 pub mod dns;
 mod files;
+mod gateway;
 pub mod http;
 pub mod json;
 mod lockstep;
 mod lpeg;
+mod mac;
 pub mod mongo;
 pub mod mysql;
 pub mod netpack;
@@ -53,6 +55,7 @@ pub fn libraries() -> Vec<&'static Library> {
         cluster::LIBRARIES,
         crypt::LIBRARIES,
         dns::LIBRARIES,
+        gateway::LIBRARIES,
         http::LIBRARIES,
         json::LIBRARIES,
         lockstep::LIBRARIES,

@@ -60,6 +60,7 @@ function host.retpack(...) end
 
 ---Takes over the reply. `respond(true, ...)` replies, `respond(false, reason)` fails the call, and `respond "TEST"`
 ---tells whether a reply is still owed.
+---The caller waits until the reply or the service's end, even if `respond` is collected.
 ---@param pack? function
 ---@return fun(ok: boolean|"TEST", ...): boolean respond
 function host.response(pack) end
@@ -72,6 +73,7 @@ function host.ignoreret() end
 function host.context() end
 
 ---Treats a service as dead: the calls that wait on it fail, and the replies owed to it are dropped.
+---For a global name that nobody has yet, the calls that wait for it fail.
 ---@param address integer|string
 function host.term(address) end
 
@@ -233,6 +235,17 @@ function host.figure(name, is_gauge) end
 
 ---@return skyloom.Reloading
 function host.reloading() end
+
+---Has the processor fetch a table's fields side by side. It pays for a record that has not been used for a while.
+---@param record table?
+function host.prefetch(record) end
+
+---The same for every `stride`th item of a list.
+---@param list any[]
+---@param stride integer
+---@param plan table the fields that hold further tables to fetch, as a tree: `{ self = { soft = {} } }`
+---@param index? table in which the records are, if the items are their keys
+function host.prefetch_all(list, stride, plan, index) end
 
 ---@return integer bytes of this service's Lua heap
 function host.heap_bytes() end
