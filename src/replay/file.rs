@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use skyloom_netcode::lockstep::room::Arbiter;
+use skyloom_netcode::lockstep::Arbiter;
 use skyloom_netcode::replay::{Replay, ReplayError};
 
 use super::text;

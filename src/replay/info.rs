@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use skyloom_netcode::lockstep::Seat;
-use skyloom_netcode::lockstep::room::{Arbiter, Desync};
+use skyloom_netcode::lockstep::{Arbiter, Desync, Seat};
 use skyloom_netcode::replay::Replay;
 use skyloom_netcode::state;
 

@@ -1,22 +1,12 @@
 //! The numbers and strings that messages and replays are made of.
 
-use std::fmt;
-
 /// Bytes that do not follow their format, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Malformed(pub(crate) &'static str);
+pub(crate) struct Malformed(pub &'static str);
 
 impl Malformed {
-    pub(crate) const CUT_SHORT: Self = Self("it is cut short");
+    pub const CUT_SHORT: Self = Self("it is cut short");
 }
-
-impl fmt::Display for Malformed {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.0)
-    }
-}
-
-impl std::error::Error for Malformed {}
 
 pub(crate) trait Put {
     /// Seven bits a byte, lowest first.

@@ -1,4 +1,6 @@
 //! What the fuzz targets and the property tests run. Each takes any bytes, and panics if a promise is broken.
+//!
+//! It is public only for those targets, and may change in any release.
 
 use std::time::Duration;
 
@@ -6,7 +8,8 @@ use crate::bytes::Reader;
 use crate::lockstep::room::{Event, Policy};
 use crate::lockstep::wire::ToClient;
 use crate::lockstep::{Client, Hello, Room, Seat, Start};
-use crate::replay::{Replay, block};
+use crate::replay::Replay;
+use crate::replay_blocks;
 use crate::udp::{self, Dialer, Listener};
 
 /// Pieces of the data, each with a byte that says what to do with it.
@@ -76,7 +79,7 @@ pub fn check_client(data: &[u8]) {
 /// A file is anything, or any blocks with the right checksums. Whatever is read can be played.
 pub fn check_replay(data: &[u8]) {
     let mut blocks = Room::new(Start::new(0, 3), Policy::default(), Duration::ZERO).unwrap().take_replay();
-    steps(data).for_each(|(kind, body)| block::write(&mut blocks, kind % 8, body));
+    steps(data).for_each(|(kind, body)| replay_blocks::write(&mut blocks, kind % 8, body));
     for replay in [data, &blocks, &blocks[..blocks.len() - 1]].into_iter().flat_map(Replay::parse) {
         for (number, _) in replay.keyframes() {
             assert_eq!(replay.seek(number).1.count() as u32, replay.last_frame() - number);

@@ -8,6 +8,7 @@ pub mod fixed;
 pub mod fuzzing;
 pub mod lockstep;
 pub mod replay;
+mod replay_blocks;
 pub mod rng;
 pub mod rollback;
 pub mod state;

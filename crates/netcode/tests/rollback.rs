@@ -30,6 +30,12 @@ fn frames(session: &Session) -> [u64; 3] {
     [session.frame(), session.confirmed_frame(), session.prediction_gap()]
 }
 
+fn bounds(max_rollback: usize, snap_depth: usize) -> Options {
+    let mut options = Options::default();
+    (options.max_rollback, options.snap_depth) = (max_rollback, snap_depth);
+    options
+}
+
 #[test]
 fn the_first_frame_is_1_and_later_frames_leave_its_snapshot_alone() {
     let mut session = predicted(0, Options::default());
@@ -73,7 +79,7 @@ fn a_wrong_prediction_reruns_the_later_frames_with_their_inputs() {
 fn a_prediction_that_is_too_old_jumps_to_the_server() {
     let usual = Options::default();
     assert_eq!(predicted(9, usual).confirm(1, "X".into(), 'x'), Confirmed::RolledBack { resimulated: 8 });
-    let (shallow, forgetful) = (Options { max_rollback: 1, ..usual }, Options { snap_depth: 2, ..usual });
+    let (shallow, forgetful) = (bounds(1, usual.snap_depth), bounds(usual.max_rollback, 2));
     for mut session in [predicted(10, usual), predicted(3, shallow), predicted(3, forgetful)] {
         assert_eq!(session.confirm(1, "X".into(), 'x'), Confirmed::Reset);
         assert_eq!((counts(&session), frames(&session), session.snapshot_at(2)), ([0, 0, 0, 0, 1], [1, 1, 0], None));
@@ -93,7 +99,7 @@ fn a_frame_ahead_is_adopted() {
 
 #[test]
 fn history_is_bounded() {
-    for (depth, options) in [(32, Options::default()), (1, Options { snap_depth: 1, ..Options::default() })] {
+    for (depth, options) in [(32, Options::default()), (1, bounds(8, 1))] {
         let session = predicted(100, options);
         assert!((0..=101).filter(|frame| session.snapshot_at(*frame).is_some()).eq(101 - depth..=100));
     }

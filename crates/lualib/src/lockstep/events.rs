@@ -1,8 +1,8 @@
 //! What a room has for Lua. Bytes are pushed first, so that they are not held while Lua allocates.
 
 use skyloom_lua::Stack;
-use skyloom_netcode::lockstep::Slots;
-use skyloom_netcode::lockstep::room::{Arbiter, Desync, Event};
+use skyloom_netcode::lockstep::room::Event;
+use skyloom_netcode::lockstep::{Arbiter, Desync, Slots};
 use skyloom_netcode::state::Difference;
 
 use super::room::{Held, push_slots};

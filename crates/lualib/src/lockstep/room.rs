@@ -140,7 +140,10 @@ pub fn frame(stack: Stack) -> i32 {
     };
     stack.push(i64::from(number));
     push_list(stack, inputs[..players].iter().copied());
-    2 + changes.map(|slots| if slots.is_empty() { stack.push_nil() } else { push_slots(stack, slots) }).len() as i32
+    for slots in changes {
+        _ = if slots.is_empty() { stack.push_nil() } else { push_slots(stack, slots) };
+    }
+    4
 }
 
 pub fn record_state(stack: Stack) -> i32 {

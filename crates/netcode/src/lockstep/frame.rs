@@ -1,4 +1,4 @@
-//! Frames, and their encoding as changes from the frame before.
+//! Frames and keyframes, and the encoding of a frame as changes from the frame before.
 
 use crate::bytes::{Malformed, Put, Reader};
 
@@ -103,6 +103,22 @@ impl Frame {
             inputs[usize::from(slot) - 1] ^= from.signed()?;
         }
         Ok(self.followed_by(inputs, Slots(self.present.0 ^ came_or_went)))
+    }
+}
+
+/// A state to go on from, without the frames before it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Keyframe {
+    /// The last frame that went into it.
+    pub frame: Frame,
+    /// The encoded state. For frame 0 it is empty, and stands for the game's initial state.
+    pub state: Vec<u8>,
+}
+
+impl Keyframe {
+    pub(crate) fn initial(players: u8) -> Self {
+        Self { frame: Frame::initial(players), state: Vec::new() }
     }
 }
 

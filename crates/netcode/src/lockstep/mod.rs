@@ -4,6 +4,7 @@
 //! `docs/lockstep-protocol.md` has the protocol.
 
 pub mod client;
+mod desync;
 mod frame;
 pub mod room;
 mod snapshots;
@@ -11,18 +12,15 @@ mod start;
 pub(crate) mod wire;
 
 pub use client::Client;
+pub use desync::{Arbiter, Desync};
 pub(crate) use frame::FrameLog;
-pub use frame::{Frame, Slots};
+pub use frame::{Frame, Keyframe, Slots};
 pub use room::Room;
 pub use start::{Fill, Start};
 pub use wire::{Bye, ByeCode, Hello, Status};
 
-pub use crate::bytes::Malformed;
-
 /// The most slots that a match has.
 pub const MAX_PLAYERS: u8 = 60;
-/// The largest encoded state, and the largest start data.
-pub(crate) const MAX_STATE_BYTES: usize = crate::state::MAX_BYTES;
 /// How many frames before or after the last sealed one an input may be for.
 pub const INPUT_WINDOW: u32 = 256;
 

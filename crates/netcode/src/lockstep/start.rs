@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::{MAX_PLAYERS, MAX_STATE_BYTES};
+use super::MAX_PLAYERS;
 use crate::bytes::{Malformed, Put, Reader};
+use crate::state;
 
 /// What a frame holds for a connected player whose input has not come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub struct Start {
     pub input_delay: u8,
     /// The default is [`Fill::Repeat`].
     pub fill: Fill,
-    /// The game's own settings. For a Lua game they are empty, or an encoded [state](crate::state).
+    /// The game's own settings. For a Lua game they are empty, or an encoded [state], of up to 1 MiB.
     pub data: Vec<u8>,
 }
 
@@ -53,15 +54,15 @@ impl Start {
         u32::try_from(time.as_millis() * u128::from(self.rate_hz) / 1000).unwrap_or(u32::MAX)
     }
 
-    pub(crate) fn check(&self) -> Result<(), Malformed> {
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
         let rules = [
             ((1..=MAX_PLAYERS).contains(&self.players), "players must be from 1 to 60"),
             ((1..=60).contains(&self.rate_hz), "rate_hz must be from 1 to 60"),
             (self.input_delay <= 60, "input_delay must be from 0 to 60"),
             (self.game.len() <= 255, "the game's name is over 255 bytes"),
-            (self.data.len() <= MAX_STATE_BYTES, "the start data is over 1 MiB"),
+            (self.data.len() <= state::MAX_BYTES, "the start data is over 1 MiB"),
         ];
-        rules.into_iter().try_for_each(|(holds, problem)| if holds { Ok(()) } else { Err(Malformed(problem)) })
+        rules.into_iter().try_for_each(|(holds, problem)| if holds { Ok(()) } else { Err(problem) })
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
@@ -77,6 +78,6 @@ impl Start {
         let fill = *[Fill::Repeat, Fill::Empty].get(usize::from(fill)).ok_or(Malformed("the fill is unknown"))?;
         let (seed, code_hash, game, data) = (from.word()?, from.word()?, from.text()?.into(), from.sized()?.into());
         let start = Self { game, code_hash, seed, players, rate_hz, input_delay, fill, data };
-        start.check().map(|()| start)
+        start.check().map(|()| start).map_err(Malformed)
     }
 }

@@ -3,36 +3,15 @@
 //! A [room](crate::lockstep::Room::take_replay) writes one, and [`Replay::parse`] reads it. `docs/replays.md` has the
 //! format.
 
-pub(crate) mod block;
 mod read;
-mod recorder;
 
 pub use read::ReplayError;
-pub(crate) use recorder::Recorder;
 
-use crate::lockstep::room::Desync;
-use crate::lockstep::{Frame, FrameLog, Start};
+use crate::lockstep::{Desync, Frame, FrameLog, Keyframe, Start};
+pub use crate::replay_blocks::FORMAT;
 
-/// The format that is written. Every earlier one is read.
-pub const FORMAT: u8 = 1;
 /// A decoded frame can be hundreds of times the size of an encoded one, so only one in this many is kept.
 const LANDMARK_SPACING: u32 = 1024;
-
-/// A state to go on from, without the frames before it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Keyframe {
-    /// The last frame that went into it.
-    pub frame: Frame,
-    /// The encoded state. For frame 0 it is empty, and stands for the game's initial state.
-    pub state: Vec<u8>,
-}
-
-impl Keyframe {
-    pub(crate) fn initial(players: u8) -> Self {
-        Self { frame: Frame::initial(players), state: Vec::new() }
-    }
-}
 
 /// A recorded match.
 #[derive(Clone, Debug)]

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use super::block::{self, Block, DESYNC, END, FRAMES, HASHES, KEYFRAME, MAGIC, START};
 use super::{FORMAT, LANDMARK_SPACING, Replay};
 use crate::bytes::{Malformed, Reader};
-use crate::lockstep::room::{Arbiter, Desync};
-use crate::lockstep::{FrameLog, Seat, Start};
+use crate::lockstep::{Desync, FrameLog, Start};
+use crate::replay_blocks::{self, Block, DESYNC, END, FRAMES, HASHES, KEYFRAME, MAGIC, START};
 
 /// Why a file cannot be read as a replay.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +22,7 @@ pub enum ReplayError {
         /// The last frame before that block.
         last_good_frame: u32,
         /// What is wrong.
-        problem: Malformed,
+        problem: &'static str,
     },
 }
 
@@ -49,12 +48,13 @@ impl Replay {
             Some(&[format, ..]) if format > FORMAT => return Err(ReplayError::LaterFormat(format)),
             _ => return Err(ReplayError::NotAReplay),
         };
-        let damaged =
-            |offset, last_good_frame| move |problem| ReplayError::Damaged { offset, last_good_frame, problem };
+        let damaged = |offset, last_good_frame| {
+            move |Malformed(problem)| ReplayError::Damaged { offset, last_good_frame, problem }
+        };
         let mut replay = Self::begin(&mut from).map_err(damaged(MAGIC.len() + 1, 0))?;
         loop {
             let here = damaged(file.len() - from.0.len(), replay.last_frame());
-            let Some(block) = block::read(&mut from).map_err(here)? else { return Ok(replay) };
+            let Some(block) = replay_blocks::read(&mut from).map_err(here)? else { return Ok(replay) };
             match replay.add(&block) {
                 Err(Malformed::CUT_SHORT) if !block.is_whole => {}
                 outcome => outcome.map_err(here)?,
@@ -63,7 +63,7 @@ impl Replay {
     }
 
     fn begin(from: &mut Reader) -> Result<Self, Malformed> {
-        let start = match block::read(from)? {
+        let start = match replay_blocks::read(from)? {
             Some(Block { kind: START, body, is_whole: true }) => Start::read(&mut Reader(body))?,
             _ => return Err(Malformed("its start data is missing")),
         };
@@ -102,23 +102,10 @@ impl Replay {
                 }
                 self.keyframes.push((number, state));
             }
-            DESYNC => self.desyncs.push(read_desync(&mut from)?),
+            DESYNC => self.desyncs.push(Desync::read(&mut from)?),
             END => self.ending = Some(from.text()?.into()),
             _ => return Err(Malformed("a block is of an unknown kind")),
         }
         Ok(())
     }
-}
-
-fn read_desync(from: &mut Reader) -> Result<Desync, Malformed> {
-    let frame = from.number()?;
-    let arbiter = match from.array()? {
-        [0] => Arbiter::Nobody,
-        [1] => Arbiter::Simulation,
-        [2] => Arbiter::Majority,
-        _ => return Err(Malformed("a desync's arbiter is unknown")),
-    };
-    let seats = from.sized()?.iter().copied().map(Seat::from_number).collect();
-    let mut state = || from.sized().map(|state| (!state.is_empty()).then(|| state.into()));
-    Ok(Desync { frame, seats, arbiter, found: state()?, expected: state()? })
 }

@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use super::Game;
 use crate::lockstep::client::Event;
-use crate::lockstep::{Bye, ByeCode, Client, Fill, Frame, INPUT_WINDOW, Seat, Start, Status};
-use crate::replay::Keyframe;
+use crate::lockstep::{Bye, ByeCode, Client, Fill, Frame, INPUT_WINDOW, Keyframe, Seat, Start, Status};
 
 /// While it catches up, one update runs no more of the room's frames.
 const FRAMES_PER_UPDATE: usize = 64;

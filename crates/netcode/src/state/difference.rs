@@ -10,6 +10,7 @@ const MAX_SHOWN_BYTES: usize = 40;
 
 /// One place at which two states differ. It displays as a line of ASCII, such as `state.units[3].hp: 100 ~= 90`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Difference {
     /// Such as `state.units[3].hp`, with strange keys escaped.
     pub path: String,

@@ -33,6 +33,7 @@ impl Write for Output {
     }
 }
 
+/// An error says why the stream must end.
 #[derive(Debug)]
 pub(super) struct Channel {
     kcp: Kcp<Output>,
@@ -52,9 +53,9 @@ impl Channel {
     }
 
     /// Gives the bytes of the stream that these segments complete.
-    pub fn receive(&mut self, segments: &[u8], now: Duration) -> Result<Vec<u8>, Malformed> {
-        check(segments, self.advance(now)?)?;
-        self.kcp.input(segments).map_err(|_| Malformed("KCP has refused a segment"))?;
+    pub fn receive(&mut self, segments: &[u8], now: Duration) -> Result<Vec<u8>, &'static str> {
+        check(segments, self.advance(now)?).map_err(|Malformed(problem)| problem)?;
+        self.kcp.input(segments).map_err(|_| "KCP has refused a segment")?;
         let (mut bytes, mut piece) = (Vec::new(), [0; MTU]);
         while let Ok(size) = self.kcp.recv(&mut piece) {
             bytes.extend(&piece[..size]);
@@ -62,16 +63,16 @@ impl Channel {
         Ok(bytes)
     }
 
-    pub fn queue(&mut self, bytes: &[u8]) -> Result<(), Malformed> {
+    pub fn queue(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
         let is_queued = bytes.chunks(32 * MTU).all(|piece| self.kcp.send(piece).is_ok());
-        if is_queued && self.kcp.wait_snd() <= MAX_BACKLOG { Ok(()) } else { Err(Malformed("too much is unsent")) }
+        if is_queued && self.kcp.wait_snd() <= MAX_BACKLOG { Ok(()) } else { Err("too much is unsent") }
     }
 
     /// Sends what is new, what is to be resent, and the acknowledgements.
-    pub fn flush(&mut self, now: Duration) -> Result<(), Malformed> {
+    pub fn flush(&mut self, now: Duration) -> Result<(), &'static str> {
         self.advance(now)?;
         if self.kcp.flush().is_err() || self.kcp.is_dead_link() {
-            return Err(Malformed("the peer has stopped answering"));
+            return Err("the peer has stopped answering");
         }
         Ok(())
     }
@@ -84,10 +85,10 @@ impl Channel {
         self.kcp.wait_snd() == 0
     }
 
-    fn advance(&mut self, now: Duration) -> Result<u32, Malformed> {
+    fn advance(&mut self, now: Duration) -> Result<u32, &'static str> {
         let age_ms = u32::try_from(now.saturating_sub(self.opened_at).as_millis()).unwrap_or(u32::MAX);
         if age_ms >= MAX_NUMBER || self.kcp.update(age_ms).is_err() {
-            return Err(Malformed("the stream is too old"));
+            return Err("the stream is too old");
         }
         Ok(age_ms)
     }

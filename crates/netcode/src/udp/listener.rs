@@ -8,7 +8,6 @@ use siphasher::sip::SipHasher24;
 
 use super::Datagram;
 use super::channel::Channel;
-use crate::bytes::Malformed;
 
 /// A cookie opens a stream during the period in which it was made, and the next.
 const COOKIE_PERIOD_S: u64 = 10;
@@ -28,7 +27,7 @@ pub enum Event<Address> {
     /// The next bytes of a stream.
     Received(u64, Vec<u8>),
     /// A stream that the host had not closed has ended, and why.
-    Closed(u64, Malformed),
+    Closed(u64, &'static str),
 }
 
 #[derive(Debug)]
@@ -75,7 +74,7 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
                 }
             }
             Some(Datagram::Reset { cookie }) if self.is_stream_of(from, cookie) => {
-                self.end(cookie, Malformed("the peer has closed it"), now);
+                self.end(cookie, "the peer has closed it", now);
             }
             _ => {}
         }
@@ -101,7 +100,7 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
             let Some(stream) = self.streams.get(&id) else { continue };
             let is_drained = stream.channel.is_drained();
             if stream.closing_at.is_some_and(|at| is_drained || now >= at) {
-                self.end(id, Malformed("the host has closed it"), now);
+                self.end(id, "the host has closed it", now);
             } else if is_drained {
                 self.busy.remove(&id);
             }
@@ -167,7 +166,7 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
         }
     }
 
-    fn drive(&mut self, id: u64, now: Duration, step: impl FnOnce(&mut Channel) -> Result<(), Malformed>) {
+    fn drive(&mut self, id: u64, now: Duration, step: impl FnOnce(&mut Channel) -> Result<(), &'static str>) {
         let Some(stream) = self.streams.get_mut(&id) else { return };
         if let Err(problem) = step(&mut stream.channel) {
             return self.end(id, problem, now);
@@ -178,7 +177,7 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
         self.busy.insert(id);
     }
 
-    fn end(&mut self, id: u64, why: Malformed, now: Duration) {
+    fn end(&mut self, id: u64, why: &'static str, now: Duration) {
         let Some(stream) = self.streams.remove(&id) else { return };
         self.busy.remove(&id);
         self.spent.insert(id);

@@ -10,8 +10,8 @@ use std::panic::catch_unwind;
 use std::time::Duration;
 
 use fastrand::Rng;
-use skyloom_netcode::lockstep::room::{Arbiter, OnDrop, Policy};
-use skyloom_netcode::lockstep::{ByeCode, Fill, Seat, Start};
+use skyloom_netcode::lockstep::room::{OnDrop, Policy};
+use skyloom_netcode::lockstep::{Arbiter, ByeCode, Fill, Seat, Start};
 use skyloom_netcode::replay::Replay;
 use skyloom_netcode::{state, udp};
 

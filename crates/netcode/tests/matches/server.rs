@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use skyloom_netcode::lockstep::room::{Desync, Event, Policy};
-use skyloom_netcode::lockstep::{Hello, Room, Seat, Start};
+use skyloom_netcode::lockstep::room::{Event, Policy};
+use skyloom_netcode::lockstep::{Desync, Hello, Room, Seat, Start};
 use skyloom_netcode::udp::{self, Listener};
 
 use crate::game::Game;

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use skyloom_netcode::lockstep::client::Event;
-use skyloom_netcode::lockstep::room::{self, Desync, Policy};
-use skyloom_netcode::lockstep::{Client, Frame, Hello, Room, Seat, Start};
+use skyloom_netcode::lockstep::room::{self, Policy};
+use skyloom_netcode::lockstep::{Client, Desync, Frame, Hello, Room, Seat, Start};
 use skyloom_netcode::rollback::{Game, Match};
 use skyloom_netcode::state::{Table, Value};
 

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use super::{Client, Event, Match, Reports};
-use crate::bytes::Reader;
+use crate::bytes::{Malformed, Reader};
 use crate::lockstep::wire::{LARGE_MESSAGE, ToClient, ToRoom, split_message};
-use crate::lockstep::{Fill, Frame, FrameLog, Malformed, Seat, Start, Status};
-use crate::replay::Keyframe;
+use crate::lockstep::{Fill, Frame, FrameLog, Keyframe, Seat, Start, Status};
 
 /// A room sends 1,024 frames ahead. After many reconnections more may wait, but not this many.
 const MAX_WAITING_EVENTS: usize = 1 << 16;

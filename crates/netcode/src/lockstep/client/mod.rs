@@ -11,8 +11,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::wire::ToRoom;
-use super::{Bye, ByeCode, Fill, Frame, Hello, INPUT_WINDOW, Seat, Start, Status};
-use crate::replay::Keyframe;
+use super::{Bye, ByeCode, Fill, Frame, Hello, INPUT_WINDOW, Keyframe, Seat, Start, Status};
 use clock::Clock;
 use reports::Reports;
 
@@ -71,7 +70,7 @@ pub struct Client {
     /// Inputs for frames that have not come yet, which a new connection must hear of.
     inputs: BTreeMap<u32, i64>,
     last_input: (u32, i64),
-    /// An input that waits because the frame that it would be for already has one.
+    /// Inputs that wait because the frame that they would be for already has one.
     queued_inputs: VecDeque<i64>,
     is_closed: bool,
 }

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use crate::lockstep::MAX_STATE_BYTES;
 use crate::lockstep::snapshots::Snapshots;
 use crate::lockstep::wire::{HASHES_PER_MESSAGE, ToRoom};
 use crate::state;
@@ -25,7 +24,7 @@ impl Reports {
 
     pub fn add(&mut self, frame: u32, state: Vec<u8>) {
         self.hashes.push_back((frame, state::hash(&state)));
-        if state.len() <= MAX_STATE_BYTES {
+        if state.len() <= state::MAX_BYTES {
             self.snapshots.push(frame, state);
         }
     }

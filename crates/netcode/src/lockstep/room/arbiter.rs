@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::inquiry::{Arbiter, Inquiry, Witness};
-use super::{PeerId, Room};
+use super::inquiry::{Inquiry, Witness};
+use super::{PeerId, Refused, Room};
 use crate::lockstep::snapshots::Snapshots;
-use crate::lockstep::{MAX_STATE_BYTES, Malformed, Seat, Slots};
+use crate::lockstep::{Arbiter, Seat, Slots};
 use crate::state;
 
 #[derive(Clone, Copy, Debug)]
@@ -53,13 +53,13 @@ impl Evidence {
 
 impl Room {
     /// Gives a simulated room the encoded state after the frame that it has just sealed.
-    pub fn record_state(&mut self, state: Vec<u8>) -> Result<(), Malformed> {
-        if state.len() > MAX_STATE_BYTES {
-            return Err(Malformed("the state is over 1 MiB"));
+    pub fn record_state(&mut self, state: Vec<u8>) -> Result<(), Refused> {
+        if state.len() > state::MAX_BYTES {
+            return Err(Refused("the state is over 1 MiB"));
         }
         let frame = self.sealed();
         if !self.policy.simulated || self.evidence.verdicts.len() + 1 != frame as usize {
-            return Err(Malformed("a simulated room takes one state for each frame, and a relay none"));
+            return Err(Refused("a simulated room takes one state for each frame, and a relay none"));
         }
         let hash = state::hash(&state);
         self.evidence.verdicts.push(Some(Verdict { hash, voters: Slots::default() }));
@@ -96,7 +96,7 @@ impl Room {
 
     pub(super) fn hear_state(&mut self, frame: u32, state: &[u8], from: PeerId) {
         let hash = state::hash(state);
-        let is_whole = state.len() <= MAX_STATE_BYTES;
+        let is_whole = state.len() <= state::MAX_BYTES;
         if is_whole {
             self.hear_keyframe(frame, hash, state, from);
         }

@@ -3,48 +3,12 @@
 use std::time::Duration;
 
 use super::{Event, PeerId, Room};
-use crate::lockstep::{Bye, ByeCode, Seat};
-use crate::state::{self, Difference, Value};
+use crate::lockstep::{Arbiter, Bye, ByeCode, Desync, Seat};
 
 /// A client that differs this often has other rules, and another keyframe will not help.
 const MAX_DESYNCS: u32 = 3;
 /// Anyone may be a spectator, so they cannot fill the log or the replay.
 const MAX_SPECTATOR_REPORTS: u32 = 8;
-
-/// Who said what a frame's true state is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arbiter {
-    /// The server's own simulation.
-    Simulation,
-    /// More than half of the players who reported it, and at least two.
-    Majority,
-    /// The players differ with no majority. The room compares no more hashes.
-    Nobody,
-}
-
-/// The first frame after which a client's state was not the true one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Desync {
-    /// That frame.
-    pub frame: u32,
-    /// Who diverged. With no arbiter, it is every player who reported the frame.
-    pub seats: Vec<Seat>,
-    /// Who decided.
-    pub arbiter: Arbiter,
-    /// The encoded state of the first of `seats`, if it has sent that.
-    pub found: Option<Vec<u8>>,
-    /// The true state, if the room could get it. With no arbiter, it is that of the second of `seats`.
-    pub expected: Option<Vec<u8>>,
-}
-
-impl Desync {
-    /// The fields in which `expected` and `found` differ, if both are there and are encoded [states](state).
-    pub fn differences(&self) -> Option<Vec<Difference>> {
-        let decode = |state: &Option<Vec<u8>>| Value::decode(state.as_ref()?).ok();
-        Some(state::differences(&decode(&self.expected)?, &decode(&self.found)?))
-    }
-}
 
 /// A client, and the hash that it has for some frame.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! The states that latecomers start from: when one is due, and how a relay gets it from its players.
 
-use super::{Keyframe, PeerId, Room};
-use crate::lockstep::Slots;
+use super::{PeerId, Room};
+use crate::lockstep::{Keyframe, Slots};
 
 /// The state that a relay has last asked for.
 #[derive(Debug, Default)]

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::{Event, PeerId, Room};
+use crate::bytes::Malformed;
 use crate::lockstep::wire::{ToClient, ToRoom, split_message};
-use crate::lockstep::{Bye, ByeCode, INPUT_WINDOW, Malformed, Seat};
+use crate::lockstep::{Bye, ByeCode, INPUT_WINDOW, Seat};
 
 impl Room {
     /// Takes what a connection has sent after its hello. Bad bytes close that connection, and do nothing else.

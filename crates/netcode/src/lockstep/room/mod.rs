@@ -12,22 +12,23 @@ mod messages;
 mod pace;
 mod peer;
 mod policy;
+mod recorder;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::time::Duration;
 
-pub use inquiry::{Arbiter, Desync};
 pub use policy::{OnDrop, Policy};
 
 use super::wire::ToClient;
-use super::{Bye, ByeCode, Frame, FrameLog, Hello, Malformed, Seat, Slots, Start, Status};
-use crate::replay::{Keyframe, Recorder};
+use super::{Bye, ByeCode, Desync, Frame, FrameLog, Hello, Keyframe, Seat, Slots, Start, Status};
 use allowance::Allowance;
 use arbiter::Evidence;
 use inputs::Inputs;
 use keyframes::Wanted;
 use pace::Pace;
 use peer::Peer;
+use recorder::Recorder;
 
 /// A hello of a few bytes can cost the room two megabytes, and the game a callback.
 const PLAYER_HELLOS_PER_SECOND: u32 = 4;
@@ -54,6 +55,18 @@ pub enum Event {
     /// The last event: the match is over for this reason, and the replay is complete.
     Ended(String),
 }
+
+/// A setting or a state that a room does not take. It displays as the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refused(&'static str);
+
+impl fmt::Display for Refused {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.0)
+    }
+}
+
+impl std::error::Error for Refused {}
 
 #[derive(Debug, Default)]
 struct Player {
@@ -96,10 +109,10 @@ pub struct Room {
 
 impl Room {
     /// Opens a room, which waits for its players. Fails if a setting is out of range.
-    pub fn new(start: Start, policy: Policy, now: Duration) -> Result<Self, Malformed> {
-        start.check()?;
+    pub fn new(start: Start, policy: Policy, now: Duration) -> Result<Self, Refused> {
+        start.check().map_err(Refused)?;
         if !policy.is_within_a_day() {
-            return Err(Malformed("a time is over a day"));
+            return Err(Refused("a time is over a day"));
         }
         Ok(Self {
             players: (0..start.players).map(|_| Player::default()).collect(),

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use super::Keyframe;
 use super::allowance::Allowance;
 use crate::lockstep::wire::{LARGE_MESSAGE, SMALL_MESSAGE, ToClient};
-use crate::lockstep::{Bye, ByeCode, FrameLog, Seat};
+use crate::lockstep::{Bye, ByeCode, FrameLog, Keyframe, Seat};
 
 /// How far past its last acknowledgement a client is sent frames.
 const WINDOW_FRAMES: u32 = 1024;

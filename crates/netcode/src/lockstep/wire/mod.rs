@@ -8,13 +8,13 @@ pub use to_client::{Bye, ByeCode, Status};
 pub use to_room::Hello;
 pub(crate) use to_room::ToRoom;
 
-use super::MAX_STATE_BYTES;
 use crate::bytes::{Malformed, Put, Reader};
+use crate::state;
 
 const VERSION: u32 = 1;
 /// The limit on a message that holds no state.
 pub(crate) const SMALL_MESSAGE: usize = 512;
-pub(crate) const LARGE_MESSAGE: usize = MAX_STATE_BYTES + 1024;
+pub(crate) const LARGE_MESSAGE: usize = state::MAX_BYTES + 1024;
 pub(crate) const HASHES_PER_MESSAGE: usize = 32;
 
 fn put_message(out: &mut Vec<u8>, kind: u8, fields: impl FnOnce(&mut Vec<u8>)) {

@@ -80,6 +80,7 @@ impl ByeCode {
 
 /// The last message of a connection.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Bye {
     /// For the program.
     pub code: ByeCode,
@@ -102,7 +103,7 @@ impl Bye {
 }
 
 impl From<Malformed> for Bye {
-    fn from(problem: Malformed) -> Self {
+    fn from(Malformed(problem): Malformed) -> Self {
         Self::new(ByeCode::Invalid, format!("bad message: {problem}"))
     }
 }

@@ -1,29 +1,10 @@
 //! Predicts ahead of an authoritative server, and repairs wrong predictions, as Lua's `skyloom.rollback` does.
-//! That is [`Rollback`]. Where only inputs travel, a [`Match`] predicts ahead of a lockstep room.
-//!
-//! ```
-//! use skyloom_netcode::rollback::{Confirmed, Options, Rollback};
-//!
-//! let mut position = Rollback::new(0, |x: i32, _frame, step: &i32| x + step, Options::default());
-//! position.advance(1);
-//! position.advance(1);
-//! // The server says that the first step hit a wall.
-//! assert_eq!(position.confirm(1, 0, 1), Confirmed::RolledBack { resimulated: 1 });
-//! assert_eq!(*position.state(), 1);
-//! ```
-
-mod game;
-mod prediction;
-mod sync_test;
 
 use std::collections::VecDeque;
 
-pub use game::Game;
-pub use prediction::{Match, MatchStats};
-pub use sync_test::{SyncError, sync_test};
-
-/// The bounds of a [`Rollback`], in frames.
+/// The bounds of a [`Rollback`], in frames. Change the fields of [`Options::default`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Options {
     /// The most frames that are rerun for one confirmation; 8 by default.
     pub max_rollback: usize,
@@ -39,6 +20,7 @@ impl Default for Options {
 
 /// What [`Rollback::confirm`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Confirmed {
     /// Nothing: the frame is not after the last confirmed one.
     Ignored,

@@ -2,17 +2,15 @@
 
 use std::collections::VecDeque;
 
-use super::block::{self, DESYNC, END, FRAMES, HASHES, KEYFRAME, MAGIC, START};
-use super::{FORMAT, Keyframe};
 use crate::bytes::Put;
-use crate::lockstep::room::{Arbiter, Desync};
-use crate::lockstep::{FrameLog, Start};
+use crate::lockstep::{Desync, FrameLog, Keyframe, Start};
+use crate::replay_blocks::{self, DESYNC, END, FORMAT, FRAMES, HASHES, KEYFRAME, MAGIC, START};
 
 /// A replay that nobody takes is kept only in case of a desync, for which the latest keyframes do.
 const MAX_SPARE_KEYFRAME_BYTES: usize = 8 << 20;
 
 #[derive(Debug)]
-pub(crate) struct Recorder {
+pub(super) struct Recorder {
     untaken: Vec<u8>,
     was_taken: bool,
     /// Until the first take, the keyframes' blocks are here, each with its place in `untaken`.
@@ -28,7 +26,7 @@ impl Recorder {
     pub fn new(start: &Start) -> Self {
         let (mut untaken, mut body) = ([MAGIC, &[FORMAT]].concat(), Vec::new());
         start.write(&mut body);
-        block::write(&mut untaken, START, &body);
+        replay_blocks::write(&mut untaken, START, &body);
         let (spare_keyframes, hashes) = Default::default();
         Self { untaken, was_taken: false, spare_keyframes, spare_bytes: 0, last_frame: 0, hashes, next_hashed: 0 }
     }
@@ -63,17 +61,7 @@ impl Recorder {
     }
 
     pub fn desync(&mut self, log: &FrameLog, desync: &Desync) {
-        self.add(log, DESYNC, |body| {
-            body.put_number(desync.frame);
-            body.push(match desync.arbiter {
-                Arbiter::Nobody => 0,
-                Arbiter::Simulation => 1,
-                Arbiter::Majority => 2,
-            });
-            body.put_sized(&desync.seats.iter().map(|seat| seat.number()).collect::<Vec<_>>());
-            body.put_sized(desync.found.as_deref().unwrap_or_default());
-            body.put_sized(desync.expected.as_deref().unwrap_or_default());
-        });
+        self.add(log, DESYNC, |body| desync.write(body));
     }
 
     pub fn end(&mut self, log: &FrameLog, reason: &str) {
@@ -100,16 +88,16 @@ impl Recorder {
         self.catch_up(log);
         let mut body = Vec::new();
         fields(&mut body);
-        block::write(&mut self.untaken, kind, &body);
+        replay_blocks::write(&mut self.untaken, kind, &body);
     }
 
     fn catch_up(&mut self, log: &FrameLog) {
         let written = std::mem::replace(&mut self.last_frame, log.last().number);
         if written < self.last_frame {
-            block::write(&mut self.untaken, FRAMES, log.encoded(written, self.last_frame));
+            replay_blocks::write(&mut self.untaken, FRAMES, log.encoded(written, self.last_frame));
         }
         if !self.hashes.is_empty() {
-            block::write(&mut self.untaken, HASHES, &std::mem::take(&mut self.hashes));
+            replay_blocks::write(&mut self.untaken, HASHES, &std::mem::take(&mut self.hashes));
         }
     }
 }

@@ -6,6 +6,9 @@ use crc::{CRC_32_ISO_HDLC, Crc};
 use crate::bytes::{Malformed, Reader};
 
 pub const MAGIC: &[u8] = b"SKYLOOMR";
+/// The format that is written. Every earlier one is read.
+pub const FORMAT: u8 = 1;
+
 pub const START: u8 = 1;
 pub const FRAMES: u8 = 2;
 pub const HASHES: u8 = 3;
