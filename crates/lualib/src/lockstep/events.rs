@@ -3,9 +3,12 @@
 use skyloom_lua::Stack;
 use skyloom_netcode::lockstep::room::Event;
 use skyloom_netcode::lockstep::{Arbiter, Desync, Slots};
-use skyloom_netcode::state::Difference;
+use skyloom_netcode::state::{Difference, Value};
 
 use super::room::{Held, push_slots};
+
+/// A client chooses what its state holds, and a mebibyte of the wrong keys takes Lua seconds to decode.
+const MAX_REPORTED_ENTRIES: usize = 1024;
 
 /// The desync of the last such event, which Lua takes piece by piece.
 pub struct Report {
@@ -63,12 +66,25 @@ pub fn next_difference(stack: Stack) -> i32 {
     let pieces: [Piece; 4] = [
         |difference| Some(difference.path.clone().into()),
         |difference| Some(difference.to_string().into()),
-        |difference| difference.left.encode().ok(),
-        |difference| difference.right.encode().ok(),
+        |difference| encode_reported(&difference.left),
+        |difference| encode_reported(&difference.right),
     ];
     for piece in pieces {
         stack.push(held.with(|held| piece(held.report.as_ref()?.differences.as_ref()?.last()?)));
     }
     held.with(|held| held.report.take_if(|report| report.differences.as_mut().and_then(Vec::pop).is_none()));
     pieces.len() as i32
+}
+
+/// A table that is too large becomes the text that the log has for it.
+fn encode_reported(value: &Value) -> Option<Vec<u8>> {
+    if count_entries(value) <= MAX_REPORTED_ENTRIES {
+        return value.encode().ok();
+    }
+    Value::String(value.to_string().into()).encode().ok()
+}
+
+fn count_entries(value: &Value) -> usize {
+    let Value::Table(table) = value else { return 0 };
+    table.iter().map(|(_, item)| 1 + count_entries(item)).sum()
 }

@@ -101,16 +101,16 @@ function Game:tell_frame(number, inputs)
 end
 
 ---@package
+---@param absent integer[] slots
+---@param stand_ins table<integer, integer> gets their inputs
+function Game:ask_ai(absent, stand_ins)
+  for _, slot in ipairs(absent) do stand_ins[slot] = self.simulation:ai(self.state, slot) end
+end
+
+---@package
 ---@param room userdata
----@param send fun()
-function Game:play(room, send)
-  local rules, state, stand_ins = self.simulation, self.state --[[@as table]], nil
-  if rules and self.settings.on_drop == "ai" then
-    stand_ins = {}
-    for _, slot in ipairs(core.absent(room)) do stand_ins[slot] = rules:ai(state, slot) end
-  end
-  core.seal(room, stand_ins)
-  send()
+function Game:play(room)
+  local rules, state = self.simulation, self.state --[[@as table]]
   local number, inputs, joined, left = core.frame(room)
   if rules then
     rules:advance(state, number, inputs, joined, left)
@@ -123,10 +123,19 @@ end
 
 ---Seals the frame that is due, and runs it.
 ---@param room userdata
----@param send fun() is called in between, so that the clients need not wait for the step
+---@param send fun() is called in between, so that the clients need not wait for the step. Clients choose what
+---that costs, so it is not part of the game's time.
 function Game:seal(room, send)
-  if self.simulation or self.settings.on_frame then return self:run(self.play, room, send) end
-  core.seal(room)
+  local absent, stand_ins = self.settings.on_drop == "ai" and core.absent(room), nil
+  if absent and absent[1] then
+    stand_ins = {}
+    self:run(self.ask_ai, absent, stand_ins)
+    if self.problem then return end
+  end
+  core.seal(room, stand_ins)
+  if not (self.simulation or self.settings.on_frame) then return end
+  send()
+  self:run(self.play, room)
 end
 
 ---@return string? problem once, if the last frame has raised or was stopped

@@ -107,15 +107,18 @@ end
 ---@param text string
 function Match:handle(event, number, text)
   if event == "close" then
-    if self.clients[number] then self.clients[number]:close() end
+    -- Forgotten first, or each close would carry out the next from within `lose`, as deep as there are clients.
+    local client = self:forget(number)
+    if client then client:close() end
   elseif event == "joined" then
     self:tell("on_join", number > 0 and number or nil)
   elseif event == "left" then
     self:tell("on_leave", number > 0 and number or nil, text)
   elseif event == "desync" then
-    self.unpublished = self.unpublished + 1
     count_desyncs(1)
     skynet.fork(self.publish, self, desyncs.read(self, number))
+    -- Only now, or a read that raises would leave `conclude` waiting for ever.
+    self.unpublished = self.unpublished + 1
   elseif event == "ended" then
     count_rooms(-1)
     for _, ticket in pairs(self.tickets) do by_ticket[ticket] = nil end
@@ -158,10 +161,19 @@ function Match:receive(client, bytes)
   self:carry_out_events()
 end
 
+---@package
+---@param number integer
+---@return skyloom.Seated? client unless it was not there
+function Match:forget(number)
+  local client = self.clients[number]
+  self.clients[number] = nil
+  if client then count_clients(-1) end
+  return client
+end
+
 ---@param client skyloom.Seated whose connection has closed
 function Match:lose(client)
-  if self.clients[client.number] then count_clients(-1) end
-  self.clients[client.number] = nil
+  if not self:forget(client.number) then return end
   core.lose(self.core, client.number)
   self:carry_out_events()
 end
