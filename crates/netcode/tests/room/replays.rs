@@ -83,18 +83,21 @@ fn a_later_format_is_named() {
     assert_eq!(error.to_string(), "it is of format 2, and this release reads up to 1");
 }
 
-/// A match with a keyframe of that size after each frame, whose replay is first taken at its start or at its end.
-fn with_keyframes(frames: u32, bytes: usize, is_taken_at_once: bool) -> Replay {
+/// A match with a keyframe of that size after each frame, whose replay is taken up to some frame, and at its end.
+fn with_keyframes(frames: u32, bytes: usize, taken_until: u32) -> Replay {
     let mut policy = Policy::default();
     (policy.simulated, policy.keyframe_interval, policy.empty) = (true, Duration::from_millis(1), seconds(3600));
     let mut room = Room::new(Start::new(1, 2), policy, Duration::ZERO).unwrap();
-    let mut file = if is_taken_at_once { room.take_replay() } else { Vec::new() };
+    let mut file = Vec::new();
     room.begin();
     while room.frame().number < frames {
         if room.tick(room.deadline()) {
             let number = room.frame().number + 1;
             room.seal(|_| number.into());
             room.record_state(vec![number as u8; bytes]).unwrap();
+            if number <= taken_until {
+                file.extend(room.take_replay());
+            }
         }
     }
     file.extend(room.take_replay());
@@ -103,15 +106,18 @@ fn with_keyframes(frames: u32, bytes: usize, is_taken_at_once: bool) -> Replay {
 
 #[test]
 fn a_replay_that_nobody_takes_keeps_every_frame_and_8_mib_of_keyframes() {
-    let (kept, whole) = (with_keyframes(12, 1_000_000, false), with_keyframes(12, 1_000_000, true));
+    let whole = with_keyframes(12, 1_000_000, 12);
     assert!(whole.keyframes().map(|(number, _)| number).eq(0..=12));
-    assert!(kept.keyframes().skip(1).eq(whole.keyframes().skip(5)));
-    assert!(kept.seek(0).1.eq(whole.seek(0).1) && (1..=12).all(|frame| kept.hash(frame) == whole.hash(frame)));
+    for taken_until in [0, 2] {
+        let kept = with_keyframes(12, 1_000_000, taken_until);
+        assert!(kept.keyframes().eq(whole.keyframes().filter(|&(number, _)| number <= taken_until || number > 4)));
+        assert!(kept.seek(0).1.eq(whole.seek(0).1) && (1..=12).all(|frame| kept.hash(frame) == whole.hash(frame)));
+    }
 }
 
 #[test]
 fn a_long_replay_seeks_to_any_keyframe() {
-    let replay = with_keyframes(2100, 1, true);
+    let replay = with_keyframes(2100, 1, 0);
     let frames: Vec<_> = replay.seek(0).1.collect();
     for number in [1, 1023, 1024, 1025, 2048, 2100] {
         let (keyframe, rest) = replay.seek(number as u32);

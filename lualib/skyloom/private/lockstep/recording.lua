@@ -9,7 +9,7 @@ local INTERVAL_TICKS <const> = 100
 ---@class skyloom.Recording
 ---@field path string
 ---@field package core userdata
----@field package unwritten string[]
+---@field package unwritten string? the piece that has failed
 ---@field package size integer of what has been written
 ---@field package problem string? of the last write
 ---@field package is_finished boolean
@@ -27,16 +27,23 @@ end
 
 ---Blocks.
 ---@package
+---@param piece string the next bytes of the file
+---@return string? problem
+function Recording:write_piece(piece)
+  local problem = ask_writer(self.path, self.size, piece, self.is_finished)
+  self.unwritten = problem and piece
+  if problem then return ("cannot write the replay %s: %s"):format(self.path, problem) end
+  self.size = self.size + #piece
+end
+
+---Blocks. While a piece cannot be written, what follows it is left with the room, which bounds it.
+---@package
 ---@return string? problem
 function Recording:write()
-  local unwritten, news = self.unwritten, core.take_replay(self.core)
-  if news ~= "" then unwritten[#unwritten + 1] = news end
-  if not unwritten[1] and not self.is_finished then return nil end
-  local bytes = table.concat(unwritten)
-  self.unwritten = { bytes }
-  local problem = ask_writer(self.path, self.size, bytes, self.is_finished)
-  if problem then return ("cannot write the replay %s: %s"):format(self.path, problem) end
-  self.unwritten, self.size = {}, self.size + #bytes
+  local problem = self.unwritten and self:write_piece(self.unwritten)
+  if problem then return problem end
+  local piece = core.take_replay(self.core)
+  if piece ~= "" or self.is_finished then return self:write_piece(piece) end
 end
 
 ---Blocks until all that the room has recorded is written, and logs a change for the worse or the better.
@@ -46,7 +53,8 @@ function Recording:flush()
   if problem and self.is_finished then
     skynet.error(("lockstep: %s; it stays cut short"):format(problem))
   elseif problem and problem ~= self.problem then
-    skynet.error(("lockstep: %s; it is kept in memory, and tried again each second"):format(problem))
+    local text = "lockstep: %s; it is kept in memory, with its latest 8 MiB of keyframes, and tried again each second"
+    skynet.error(text:format(problem))
   elseif self.problem and not problem then
     skynet.error(("lockstep: the replay %s is being written again"):format(self.path))
   end
@@ -82,8 +90,7 @@ end
 ---@param path string
 ---@return skyloom.Recording
 function Recording.new(room, path)
-  return setmetatable({ core = room, path = path, unwritten = {}, size = 0, is_finished = false, in_turn = queue() },
-    Recording)
+  return setmetatable({ core = room, path = path, size = 0, is_finished = false, in_turn = queue() }, Recording)
 end
 
 ---Has it written each second from now on.

@@ -6,16 +6,16 @@ use crate::bytes::Put;
 use crate::lockstep::{Desync, FrameLog, Keyframe, Start};
 use crate::replay_blocks::{self, DESYNC, END, FORMAT, FRAMES, HASHES, KEYFRAME, MAGIC, START};
 
-/// A replay that nobody takes is kept only in case of a desync, for which the latest keyframes do.
-const MAX_SPARE_KEYFRAME_BYTES: usize = 8 << 20;
+/// A replay waits untaken if it is kept only in case of a desync, or if its disk has failed. Its keyframes can be
+/// nearly all of it, and it plays without them.
+const MAX_KEYFRAME_BYTES: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(super) struct Recorder {
     untaken: Vec<u8>,
-    was_taken: bool,
-    /// Until the first take, the keyframes' blocks are here, each with its place in `untaken`.
-    spare_keyframes: VecDeque<(usize, Box<[u8]>)>,
-    spare_bytes: usize,
+    /// The keyframes' blocks are kept apart, each with its place in `untaken`.
+    keyframes: VecDeque<(usize, Box<[u8]>)>,
+    keyframe_bytes: usize,
     last_frame: u32,
     /// The body of a block of hashes that is still growing, and the frame that would extend it.
     hashes: Vec<u8>,
@@ -27,8 +27,8 @@ impl Recorder {
         let (mut untaken, mut body) = ([MAGIC, &[FORMAT]].concat(), Vec::new());
         start.write(&mut body);
         replay_blocks::write(&mut untaken, START, &body);
-        let (spare_keyframes, hashes) = Default::default();
-        Self { untaken, was_taken: false, spare_keyframes, spare_bytes: 0, last_frame: 0, hashes, next_hashed: 0 }
+        let (keyframes, hashes) = Default::default();
+        Self { untaken, keyframes, keyframe_bytes: 0, last_frame: 0, hashes, next_hashed: 0 }
     }
 
     /// Half of each hash is kept: that still finds the first changed frame, and halves the largest part of a file.
@@ -50,13 +50,10 @@ impl Recorder {
             body.put_number(keyframe.frame.number);
             body.put_sized(&keyframe.state);
         });
-        if self.was_taken {
-            return;
-        }
-        self.spare_bytes += self.untaken.len() - place;
-        self.spare_keyframes.push_back((place, self.untaken.split_off(place).into()));
-        while self.spare_bytes > MAX_SPARE_KEYFRAME_BYTES {
-            self.spare_bytes -= self.spare_keyframes.pop_front().map_or(0, |(_, block)| block.len());
+        self.keyframe_bytes += self.untaken.len() - place;
+        self.keyframes.push_back((place, self.untaken.split_off(place).into()));
+        while self.keyframe_bytes > MAX_KEYFRAME_BYTES {
+            self.keyframe_bytes -= self.keyframes.pop_front().map_or(0, |(_, block)| block.len());
         }
     }
 
@@ -71,11 +68,11 @@ impl Recorder {
     pub fn take(&mut self, log: &FrameLog) -> Vec<u8> {
         self.catch_up(log);
         let untaken = std::mem::take(&mut self.untaken);
-        if std::mem::replace(&mut self.was_taken, true) {
+        if self.keyframes.is_empty() {
             return untaken;
         }
-        let (mut whole, mut copied) = (Vec::with_capacity(untaken.len() + self.spare_bytes), 0);
-        for (place, block) in std::mem::take(&mut self.spare_keyframes) {
+        let (mut whole, mut copied) = (Vec::with_capacity(untaken.len() + std::mem::take(&mut self.keyframe_bytes)), 0);
+        for (place, block) in std::mem::take(&mut self.keyframes) {
             whole.extend(&untaken[copied..place]);
             whole.extend(block);
             copied = place;
