@@ -15,6 +15,7 @@ const COOKIE_PERIOD_S: u64 = 10;
 const SPENT_PER_STREAM: usize = 8;
 /// How long a closing stream goes on resending its last bytes.
 const LINGER: Duration = Duration::from_secs(5);
+const CLOSED_BY_HOST: &str = "the host has closed it";
 
 /// What a listener has for its host. A stream's id is a 64-bit keyed hash.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +47,8 @@ pub struct Listener<Address> {
     streams: BTreeMap<u64, Stream<Address>>,
     /// Those that have something to acknowledge or to resend.
     busy: BTreeSet<u64>,
+    /// Those that the host has closed, by when they end at the latest.
+    closing: BTreeSet<(Duration, u64)>,
     /// The cookies of ended streams, kept until they expire so that a late datagram does not open them again.
     spent: BTreeSet<u64>,
     spent_order: VecDeque<(Duration, u64)>,
@@ -53,10 +56,19 @@ pub struct Listener<Address> {
 }
 
 impl<Address: Clone + Eq + Hash> Listener<Address> {
-    /// `secret` must be random. Past `max_streams`, new streams are reset.
+    /// `secret` must be random. Past `max_streams`, a new stream ends one that is closing, or else is reset.
     pub fn new(secret: [u8; 16], max_streams: usize) -> Self {
-        let (streams, busy, spent, spent_order, events) = Default::default();
-        Self { key: SipHasher24::new_with_key(&secret), max_streams, streams, busy, spent, spent_order, events }
+        let (streams, busy, closing, spent, spent_order, events) = Default::default();
+        Self {
+            key: SipHasher24::new_with_key(&secret),
+            max_streams,
+            streams,
+            busy,
+            closing,
+            spent,
+            spent_order,
+            events,
+        }
     }
 
     /// Takes a datagram. Only one with a stream's cookie, from that stream's address, can harm that stream.
@@ -85,10 +97,10 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
         self.drive(id, now, |channel| channel.queue(bytes).and_then(|()| channel.flush(now)));
     }
 
-    /// Ends a stream once what was sent has arrived.
+    /// Ends a stream once what was sent has arrived, or after 5 s.
     pub fn close(&mut self, id: u64, now: Duration) {
         if let Some(stream) = self.streams.get_mut(&id) {
-            stream.closing_at.get_or_insert(now + LINGER);
+            self.closing.insert((*stream.closing_at.get_or_insert(now + LINGER), id));
             self.busy.insert(id);
         }
     }
@@ -100,7 +112,7 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
             let Some(stream) = self.streams.get(&id) else { continue };
             let is_drained = stream.channel.is_drained();
             if stream.closing_at.is_some_and(|at| is_drained || now >= at) {
-                self.end(id, "the host has closed it", now);
+                self.end(id, CLOSED_BY_HOST, now);
             } else if is_drained {
                 self.busy.remove(&id);
             }
@@ -137,14 +149,23 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
         let period = now.as_secs() / COOKIE_PERIOD_S;
         let is_ours =
             [period, period.saturating_sub(1)].iter().any(|&at| self.cookie(from, conversation, at) == cookie);
-        let has_room = self.streams.len() < self.max_streams;
-        if !is_ours || !has_room || self.spent.contains(&cookie) || self.streams.contains_key(&cookie) {
+        if !is_ours || self.spent.contains(&cookie) || self.streams.contains_key(&cookie) || !self.make_room(now) {
             return false;
         }
         let channel = Channel::new(conversation, cookie, now);
         self.streams.insert(cookie, Stream { address: from.clone(), channel, closing_at: None });
         self.events.push_back(Event::Opened(cookie, from.clone()));
         true
+    }
+
+    /// The host no longer counts a stream that it has closed, so one peer could hold every place with those.
+    fn make_room(&mut self, now: Duration) -> bool {
+        if self.streams.len() >= self.max_streams
+            && let Some(&(_, oldest)) = self.closing.first()
+        {
+            self.end(oldest, CLOSED_BY_HOST, now);
+        }
+        self.streams.len() < self.max_streams
     }
 
     /// When too many are kept the oldest go early. To refuse new streams instead would let one peer lock out the rest.
@@ -183,8 +204,9 @@ impl<Address: Clone + Eq + Hash> Listener<Address> {
         self.spent.insert(id);
         self.spent_order.push_back((now + Duration::from_secs(2 * COOKIE_PERIOD_S), id));
         self.answer(&stream.address, &Datagram::Reset { cookie: id });
-        if stream.closing_at.is_none() {
-            self.events.push_back(Event::Closed(id, why));
+        match stream.closing_at {
+            Some(at) => _ = self.closing.remove(&(at, id)),
+            None => self.events.push_back(Event::Closed(id, why)),
         }
     }
 }

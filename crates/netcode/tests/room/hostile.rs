@@ -1,10 +1,7 @@
 //! What one client can do to the others while it keeps to the protocol.
 
-use std::time::Duration;
-
-use skyloom_netcode::lockstep::room::OnDrop;
+use skyloom_netcode::lockstep::room::{Event, OnDrop};
 use skyloom_netcode::lockstep::{ByeCode, Seat, Status};
-use skyloom_netcode::udp::{self, Dialer, Listener};
 
 use crate::table::Table;
 use crate::{desync_frames, inputs_of, restores, seconds};
@@ -92,26 +89,24 @@ fn hellos_are_limited_for_each_ticket() {
 }
 
 #[test]
-fn streams_that_are_opened_and_reset_lock_nobody_out() {
-    let (mut listener, now, mut opened) = (Listener::new([7; 16], 2), Duration::ZERO, 0);
-    for conversation in 0..100 {
-        let mut dialer = Dialer::new(conversation);
-        dialer.send(b"hello", now);
-        for is_last in [false, false, true] {
-            if is_last {
-                dialer.close();
+fn the_end_waits_a_second_for_a_spectator_and_the_timeout_for_a_player() {
+    for (seat, waited) in [(Seat::Spectator, 1), (Seat::Player(2), 20)] {
+        for withholds_a_state in [false, true] {
+            let mut table = Table::full(2, |_, policy| (policy.simulated, policy.timeout) = (true, seconds(20)));
+            let guest = table.seat(seat);
+            table.run_frames(3);
+            table.guests[guest].is_muted = true;
+            table.run_frames(1);
+            if withholds_a_state {
+                let (false_hash, acknowledgement) = ([10, 4, 4, 0, 0, 0, 0, 0, 0, 0, 0], [2, 3, 4]);
+                table.say(guest, &[&false_hash[..], &acknowledgement].concat());
             }
-            while let Some(datagram) = dialer.next_datagram() {
-                listener.receive(&"peer", &datagram, now);
-            }
-            while let Some(event) = listener.next_event() {
-                match event {
-                    udp::Event::Send(_, datagram) => _ = dialer.receive(&datagram, now),
-                    udp::Event::Opened(..) => opened += 1,
-                    _ => {}
-                }
-            }
+            table.room.end("over");
+            table.run_ms(waited * 1000 - 100);
+            assert!(!table.events.contains(&Event::Ended("over".into())));
+            table.run_ms(300);
+            assert_eq!(table.events.last(), Some(&Event::Ended("over".into())));
+            assert_eq!(desync_frames(&table).len(), usize::from(withholds_a_state));
         }
     }
-    assert_eq!(opened, 100);
 }

@@ -2,6 +2,7 @@
 
 mod hostile;
 mod replays;
+mod streams;
 mod table;
 
 use std::time::Duration;
@@ -301,4 +302,5 @@ fn settings_out_of_range_are_refused_by_name() {
     assert_eq!(refusal(|start, _| start.players = 61), "players must be from 1 to 60");
     assert_eq!(refusal(|start, _| start.rate_hz = 0), "rate_hz must be from 1 to 60");
     assert_eq!(refusal(|_, policy| policy.wait = Duration::MAX), "a time is over a day");
+    assert_eq!(refusal(|_, policy| policy.max_length = Duration::from_millis(86_400_001)), "a time is over a day");
 }

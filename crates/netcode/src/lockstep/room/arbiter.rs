@@ -46,8 +46,10 @@ impl Evidence {
         self.ballots.values_mut().for_each(|ballots| ballots.retain(|ballot| ballot.peer != id));
     }
 
-    pub fn is_settled(&self) -> bool {
-        self.ballots.is_empty() && self.inquiries.is_empty()
+    /// Those whose hashes wait for a vote, or whose desyncs for their states.
+    pub fn unjudged_seats(&self) -> impl Iterator<Item = Seat> {
+        let voters = self.ballots.values().flatten().map(|ballot| ballot.seat);
+        voters.chain(self.inquiries.iter().flat_map(Inquiry::seats))
     }
 }
 

@@ -28,6 +28,10 @@ pub(super) struct Inquiry {
 }
 
 impl Inquiry {
+    pub fn seats(&self) -> impl Iterator<Item = Seat> {
+        self.report.seats.iter().copied()
+    }
+
     /// A state counts only if it has the hash that its sender reported.
     pub fn hear(&mut self, from: PeerId, frame: u32, answer: Option<(u64, &[u8])>) {
         for (awaited, state) in self.awaited.iter_mut().zip([&mut self.report.found, &mut self.report.expected]) {

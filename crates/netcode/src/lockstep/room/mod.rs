@@ -3,8 +3,10 @@
 //! A host gives a [`Room`] its connections and their bytes, and calls [`Room::tick`] at each [`Room::deadline`]. After
 //! any call it carries out the [events](Room::next_event).
 
+mod admission;
 mod allowance;
 mod arbiter;
+mod ending;
 mod inputs;
 mod inquiry;
 mod keyframes;
@@ -21,7 +23,7 @@ use std::time::Duration;
 pub use policy::{OnDrop, Policy};
 
 use super::wire::ToClient;
-use super::{Bye, ByeCode, Desync, Frame, FrameLog, Hello, Keyframe, Seat, Slots, Start, Status};
+use super::{Bye, ByeCode, Desync, Frame, FrameLog, Keyframe, Seat, Slots, Start, Status};
 use allowance::Allowance;
 use arbiter::Evidence;
 use inputs::Inputs;
@@ -29,11 +31,6 @@ use keyframes::Wanted;
 use pace::Pace;
 use peer::Peer;
 use recorder::Recorder;
-
-/// A hello of a few bytes can cost the room two megabytes, and the game a callback.
-const PLAYER_HELLOS_PER_SECOND: u32 = 4;
-const SPECTATOR_HELLOS_PER_SECOND: u32 = 32;
-const HELLO_BURST: u32 = 20;
 
 /// The host's name for a connection. It must not be used again while the room lasts.
 pub type PeerId = u64;
@@ -153,71 +150,6 @@ impl Room {
         self.players.iter().zip(1..).filter_map(|(player, slot)| player.peer.is_none().then_some(slot)).collect()
     }
 
-    /// Seats a connection whose ticket the host has accepted. A player replaces any older connection of its slot.
-    /// On an error the room has not taken the connection, and the host sends the bye.
-    pub fn admit(&mut self, id: PeerId, seat: Seat, hello: &Hello, now: Duration) -> Result<(), Bye> {
-        self.check_admission(id, seat, hello)?;
-        self.count_hello(seat, now)?;
-        let mut peer = Peer::new(seat, hello.received, now);
-        let mut replaced = None;
-        if let Seat::Player(slot) = seat {
-            let player = self.player(slot);
-            // What another client sent ahead, such as one that was kicked, would overrule this one's inputs.
-            if player.admitted.is_some_and(|(session, _)| session != hello.session) {
-                player.inputs = Inputs::default();
-            }
-            (player.admitted, player.has_quit) = (Some((hello.session, hello.attempt)), false);
-            (replaced, peer.desyncs) = (player.peer.replace(id), player.desyncs);
-        }
-        match replaced {
-            Some(old) => {
-                self.dismiss(old, Bye::new(ByeCode::Replaced, "the slot has been taken by a later connection"))
-            }
-            None => self.events.push_back(Event::Joined(seat)),
-        }
-        peer.say(&ToClient::Welcome { seat, sealed: self.sealed(), start: self.start.clone() });
-        // For a short gap the frames are smaller than a state.
-        if self.keyframe.frame.number > hello.received + 2 * u32::from(self.start.rate_hz) {
-            peer.restore(&self.keyframe);
-        }
-        peer.say(&ToClient::Status(self.pace.status));
-        peer.send_frames(&self.log);
-        self.peers.insert(id, peer);
-        self.flush();
-        Ok(())
-    }
-
-    fn check_admission(&self, id: PeerId, seat: Seat, hello: &Hello) -> Result<(), Bye> {
-        let refuse = |code, text| Err(Bye::new(code, text));
-        if self.is_closed {
-            return refuse(ByeCode::Denied, "the match is over");
-        }
-        if hello.received > self.sealed() || self.peers.contains_key(&id) {
-            return refuse(ByeCode::Invalid, "the hello does not fit this match");
-        }
-        let Seat::Player(slot) = seat else {
-            let spectators = self.peers.len() + self.absent().len() - self.players.len();
-            let has_room = spectators < self.policy.max_spectators;
-            return if has_room { Ok(()) } else { refuse(ByeCode::Denied, "there is no room for another spectator") };
-        };
-        match self.players.get(usize::from(slot).wrapping_sub(1)).map(|player| player.admitted) {
-            None => refuse(ByeCode::Denied, "the match has no such slot"),
-            Some(Some((session, attempt))) if session == hello.session && attempt >= hello.attempt => {
-                refuse(ByeCode::Retry, "a later attempt has already come")
-            }
-            Some(_) => Ok(()),
-        }
-    }
-
-    fn count_hello(&mut self, seat: Seat, now: Duration) -> Result<(), Bye> {
-        let audience = u32::try_from(self.policy.max_spectators).unwrap_or(u32::MAX).saturating_add(HELLO_BURST);
-        let fits = match seat {
-            Seat::Player(slot) => self.player(slot).hellos.spend(PLAYER_HELLOS_PER_SECOND, HELLO_BURST, now),
-            Seat::Spectator => self.spectator_hellos.spend(SPECTATOR_HELLOS_PER_SECOND, audience, now),
-        };
-        if fits { Ok(()) } else { Err(Bye::new(ByeCode::Retry, "this ticket is connecting too often")) }
-    }
-
     /// Tells the room that a connection has closed.
     pub fn lose(&mut self, id: PeerId) {
         self.forget(id, "the connection has closed");
@@ -248,24 +180,13 @@ impl Room {
         self.log.last()
     }
 
-    /// Ends the match at the next tick. Clients then have [`Policy::timeout`] to run its last frames and report on them.
-    pub fn end(&mut self, reason: &str) {
-        self.ending.get_or_insert_with(|| Bye::new(ByeCode::Ended, reason).text);
-    }
-
-    /// As [`Room::end`], without waiting for the clients: for a server that is stopping.
-    pub fn end_now(&mut self, reason: &str) {
-        self.end(reason);
-        self.is_hurried = true;
-    }
-
     /// The next thing for the host to do or to know.
     pub fn next_event(&mut self) -> Option<Event> {
         self.events.pop_front()
     }
 
     /// The bytes of the replay file that have not been taken yet. Each call adds some 25, so about once a second suits.
-    /// The first call gives only the latest 8 MiB of keyframes.
+    /// Of the keyframes since the call before, it gives only the latest 8 MiB.
     pub fn take_replay(&mut self) -> Vec<u8> {
         self.recorder.take(&self.log)
     }
@@ -276,26 +197,6 @@ impl Room {
 
     fn player(&mut self, slot: u8) -> &mut Player {
         &mut self.players[usize::from(slot) - 1]
-    }
-
-    fn close_if_settled(&mut self, now: Duration) {
-        let sealed = self.sealed();
-        let is_settled = self.evidence.is_settled() && self.peers.values().all(|peer| peer.acked == sealed);
-        if !is_settled && !self.is_hurried && now < self.pace.since + self.policy.timeout {
-            return;
-        }
-        self.is_closed = true;
-        self.judge(now);
-        self.keep_last_state();
-        let reason = self.ending.clone().unwrap_or_default();
-        for (id, mut peer) in std::mem::take(&mut self.peers) {
-            let behind = || Bye::new(ByeCode::Denied, "the match ended before it had caught up");
-            peer.say(&ToClient::Bye(if peer.sent == sealed { Bye::new(ByeCode::Ended, &reason) } else { behind() }));
-            self.events.extend([Event::Send(id, peer.unsent), Event::Close(id)]);
-        }
-        self.players.iter_mut().for_each(|player| player.peer = None);
-        self.recorder.end(&self.log, &reason);
-        self.events.push_back(Event::Ended(reason));
     }
 
     fn dismiss(&mut self, id: PeerId, bye: Bye) {

@@ -60,6 +60,6 @@ impl Policy {
     pub(super) fn is_within_a_day(&self) -> bool {
         [self.wait, self.pause, self.timeout, self.max_lag, self.empty, self.max_length, self.keyframe_interval]
             .iter()
-            .all(|time| time.as_secs() <= 24 * 3600)
+            .all(|time| *time <= Duration::from_secs(24 * 3600))
     }
 }
