@@ -152,9 +152,12 @@ fn serve_until_recalled(node: &Node, status: &Status, slot: Option<usize>) {
 
 /// Runs a service until its mailbox is empty or the slice is over. Tells whether the caller still holds the turn.
 #[inline]
-fn take_turn(node: &Node, service: &Service, stopwatch: &mut Stopwatch, slice_end: Stamp) -> bool {
+fn take_turn(node: &Node, service: &Arc<Service>, stopwatch: &mut Stopwatch, slice_end: Stamp) -> bool {
     let mut instance = service.instance.lock();
     loop {
+        if node.is_stopping() {
+            node.close_unless_logger(service);
+        }
         match service.mailbox.pop() {
             Popped::Overloaded(length) => service.log(format!("May overload, message queue length = {length}")),
             Popped::Message(message) => {
@@ -196,6 +199,17 @@ fn dispatch(service: &Service, instance: &mut dyn Instance, message: Message) {
     if message.origin == Origin::Socket {
         service.unread_socket_bytes.fetch_sub(socket::weight(&message), Relaxed);
     }
-    service.recorder.record(service, &message);
-    if service.native.has_callback() { crate::native::dispatch(service, message) } else { instance.receive(message) }
+    if service.recorder.is_on() || service.native.has_callback() {
+        return dispatch_indirectly(service, instance, message);
+    }
+    instance.receive(message)
+}
+
+/// Apart, since a message that is borrowed must be built in memory, and copying it from there stalls the processor.
+#[inline(never)]
+fn dispatch_indirectly(service: &Service, instance: &mut dyn Instance, message: Message) {
+    if service.recorder.is_on() {
+        service.recorder.record(service, &message);
+    }
+    if service.native.has_callback() { native::dispatch(service, message) } else { instance.receive(message) }
 }

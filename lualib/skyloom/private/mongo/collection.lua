@@ -1,5 +1,6 @@
 -- A collection. Every method but `find` and `aggregate` may block, and raises if the connection fails.
 local bson = require "bson"
+local codec = require "skyloom.private.mongo.codec"
 local Cursor = require "skyloom.private.mongo.cursor"
 local message = require "skyloom.private.mongo.message"
 local writes = require "skyloom.private.mongo.writes"
@@ -31,6 +32,7 @@ local function collection_of(parent, name)
 end
 
 ---As on Skynet, this is the database's collection `name`, whatever its `full_name` says.
+---So `db.a.b` is `b`; use `db["a.b"]` for a name with a dot.
 ---@param name string
 ---@return mongo.Collection
 function Collection:getCollection(name)
@@ -59,7 +61,7 @@ end
 local function encoded_in_place(documents)
   for i = 1, #documents do
     local document = identified(documents[i])
-    if type(document) == "table" then documents[i] = bson.encode(document) end
+    if type(document) == "table" then documents[i] = codec.encode(document) end
   end
   return documents
 end
@@ -103,6 +105,7 @@ function Collection:batch_insert(documents)
   writes.send(self, "insert", encoded_in_place(documents))
 end
 
+---A batch of any length goes in pieces, stops at its first failure, and gives one reply.
 ---@param documents mongo.Document[] as for `batch_insert`
 function Collection:safe_batch_insert(documents)
   return writes.run(self, "insert", encoded_in_place(documents))
@@ -217,10 +220,11 @@ local function describe_index(keys, options)
   for key, value in pairs(options) do
     if type(key) == "string" then index[key] = value end
   end
-  index.key = bson.encode_order(table.unpack(fields))
+  index.key = codec.encode_order(table.unpack(fields))
   return index
 end
 
+---A key is "field" or `{ field = direction }`. The default name joins fields and directions with `_`.
 ---@param ... table each has its keys in order, and its options by name
 ---@return table reply
 function Collection:createIndexes(...)
