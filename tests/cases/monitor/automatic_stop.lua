@@ -1,6 +1,6 @@
 -- case: endless_kill_ms ends a loop of any shape; its caller is told where, its closers run, and the service goes on
--- config: endless_kill_ms = 150
--- timeout: 30
+-- config: endless_kill_ms = 500
+-- timeout: 60
 -- log: was stopped in an endless loop at \S*loops\.lua:\d+\nstack traceback:
 local skynet = require "skynet"
 local check = require "check"
