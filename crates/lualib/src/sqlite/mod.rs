@@ -27,24 +27,29 @@ impl Module for SqliteModule {
     }
 }
 
-/// The calls that have come during one commit share the next.
+/// The calls that have come during one commit share the next. A read goes ahead of it, unless its caller has a write
+/// there: an entity that is loaded anew must find what its last stay has sent.
 fn serve(service: &Service, database: Result<Database, String>, calls: &Calls) {
     let reply = |call: &Message, outcome: Outcome| service.reply(call.source, call.session, &outcome.pack());
     while let Ok(first) = calls.recv() {
-        let (mut writers, mut writes) = (Vec::new(), Vec::new());
+        let (mut writers, mut writes, mut later_reads) = (Vec::<(Message, _)>::new(), Vec::new(), Vec::new());
         for (call, errand) in iter::once(first).chain(calls.try_iter()) {
             match (&database, Job::unpack(&call.body)) {
                 (Err(problem), _) => reply(&call, Outcome::Failed(problem.clone())),
                 (_, None) => reply(&call, Outcome::Failed("the request is not a list of steps".into())),
-                (Ok(database), Some(job)) if !job.writes => reply(&call, database.run(&job)),
-                (Ok(_), Some(job)) => {
+                (Ok(_), Some(job)) if job.writes => {
                     writers.push((call, errand));
                     writes.push(job);
                 }
+                (Ok(_), Some(job)) if writers.iter().any(|(writer, _)| writer.source == call.source) => {
+                    later_reads.push((call, errand, job));
+                }
+                (Ok(database), Some(job)) => reply(&call, database.run(&job)),
             }
         }
         if let Ok(database) = &database {
             writers.iter().zip(database.commit(&writes)).for_each(|((call, _), outcome)| reply(call, outcome));
+            later_reads.iter().for_each(|(call, _, job)| reply(call, database.run(job)));
         }
     }
 }
