@@ -27,6 +27,19 @@ check.case(function()
   end
   check.eq(with "new":add(1), 1101)
 
+  -- An entity that has been loaded anew may look up an op in the same query as its last stay.
+  check.eq(boxes.ref(1):read [[
+    local operations, found, left = require "skyloom.private.entity.host.operations", {}, 2
+    for _, op in ipairs { "a", "never" } do
+      skynet.fork(function()
+        local stay = { key = "box/1", books = { operations = 2000 }, recent = { outcomes = {} } }
+        found[op], left = operations.find(stay, op), left - 1
+      end)
+    end
+    while left > 0 do skynet.sleep(1) end
+    return found
+  ]], { a = "add" })
+
   local first = entity.operations("box", 1)
   check.eq({ #first, first[2].op, first[2].command, first[2].arguments, first[2].results, first[100].number },
     { 100, "b", "add", { -5, n = 1 }, { 0, n = 1 }, 100 })

@@ -15,8 +15,12 @@ local operations = {}
 local find_stored = gather(function(wanted)
   local keys, found, outcomes = {}, {}, {}
   for index, pair in ipairs(wanted) do keys[2 * index - 1], keys[2 * index] = pair[1], pair[2] end
-  for _, row in ipairs(shards.read("outcomes", keys)) do outcomes[row[1]] = row[2] .. "\0" .. row[3] end
-  for index, pair in ipairs(wanted) do found[index] = outcomes[pair[1]] end
+  for _, row in ipairs(shards.read("outcomes", keys)) do
+    -- By op too, since an entity that has been loaded anew may ask beside its last stay.
+    outcomes[row[1]] = outcomes[row[1]] or {}
+    outcomes[row[1]][row[2]] = row[3] .. "\0" .. row[4]
+  end
+  for index, pair in ipairs(wanted) do found[index] = outcomes[pair[1]] and outcomes[pair[1]][pair[2]] end
   return found
 end)
 

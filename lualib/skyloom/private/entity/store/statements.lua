@@ -11,6 +11,7 @@
 ---`differs` comes with the rows that were not as expected. After `failed` and `unreachable`, nothing is written.
 ---@alias skyloom.StoreOutcome "done"|"differs"|"failed"|"unreachable"|"unknown"
 
+---A read sees the writes that this service has asked for before it, even those that are not yet answered.
 ---@class skyloom.StoreEngine
 ---@field label string
 ---@field run fun(steps: skyloom.Step[], writes: boolean): skyloom.StoreOutcome, any blocks; with each step's rows
@@ -126,8 +127,8 @@ return function(engine)
 
   ---@param pairs_wanted string[] a key and an op for each
   function store.outcomes(pairs_wanted)
-    return select_rows("SELECT entity, command, results FROM skyloom_operations WHERE {(entity = ? AND op = ?)}", 2,
-      pairs_wanted)
+    return select_rows("SELECT entity, op, command, results FROM skyloom_operations WHERE {(entity = ? AND op = ?)}",
+      2, pairs_wanted)
   end
 
   ---@param key string
