@@ -22,6 +22,7 @@ local FAILURES_TO_RESTART <const> = 10
 local LONGEST_BACK_OFF_TICKS <const> = 200
 ---After so many messages in a row an entity lets the host's others have their turn.
 local BURST <const> = 64
+local LEASE_WAIT_TICKS <const> = 10
 
 ---@class skyloom.Setbacks
 ---@field failures integer in a row, since its last restart
@@ -92,6 +93,21 @@ local function turn_away(resident, reason)
   empty_queues(resident, function(request)
     if not request.is_own then requests.give_up(request, "moved", reason) end
     request.is_done = request.is_done or request.is_own
+  end)
+end
+
+---The lease may yet be renewed with the entity still in memory, and nobody would send its timers' messages again.
+---@param resident skyloom.Resident
+local function put_off_for_lease(resident)
+  local own = {}
+  empty_queues(resident, function(request)
+    if not request.is_own then return requests.give_up(request, "moved", "this node's lease may have run out") end
+    own[#own + 1] = request
+  end)
+  if not own[1] then return end
+  skynet.timeout(LEASE_WAIT_TICKS, function()
+    if resident.is_discarded then return end
+    for _, request in ipairs(own) do queue.push(intake.stir(resident), request) end
   end)
 end
 
@@ -201,7 +217,7 @@ local function step(resident)
   if resident.shard.phase == "closing" then
     turn_away(resident, "its shard is being handed over")
   elseif skynet.now() > shards.lease_until then
-    turn_away(resident, "this node's lease may have run out")
+    put_off_for_lease(resident)
   elseif not resident.self then
     wake(resident, request)
   elseif journal.is_full(resident) then
