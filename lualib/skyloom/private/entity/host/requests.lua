@@ -80,7 +80,11 @@ local function describe_wait(request)
   local turn = resident and resident.turn
   local awaited = turn and turn.awaited and ", which waits for " .. names.label(turn.awaited) or ""
   if request.stage == "storing" then return "its commit has not finished, and may yet" end
-  if request.stage == "running" then return "it is undone, as the entity is still in its handler" .. awaited end
+  if request.stage == "running" then
+    local fate = request.serial and "it may yet take effect"
+      or request.may_have_run and "an earlier try may have taken effect; this one is undone" or "it is undone"
+    return ("%s, as the entity is still in its handler%s"):format(fate, awaited)
+  end
   local verdict = request.may_have_run and "it may have taken effect, and waits as " or "it has not run, as "
   if request.stage == "held" then return verdict .. request.obstacle(request) end
   if turn then return ("%sthe entity is busy with %s%s"):format(verdict, turn.request.method, awaited) end

@@ -106,7 +106,7 @@ local function run_letter(resident, request)
   local books, source = resident.books, request.source --[[@as integer]]
   if books.inbox and request.serial <= (books.inbox[source] or 0) then return true, "" end
   local ok, problem = run(resident, request)
-  if resident.is_discarded or (request.is_done and not ok) then return false, problem end
+  if resident.is_discarded then return false, problem end
   if not ok then
     local parked = { [("\0%d.%d"):format(source, request.serial)] = timers.retry(request) }
     if timers.refusal(resident, parked) then return false, problem, "busy" end

@@ -114,7 +114,8 @@ end
 local function review(turn, results)
   local resident, request = turn.resident, turn.request
   if turn.mode == "query" then return nil, undo_stray_change(resident) and "a query cannot change state" or nil end
-  if request.is_done then return nil, "it passed its deadline" end
+  -- A letter that was undone would be sent again for ever, ahead of all later ones.
+  if request.is_done and not request.serial then return nil, "it passed its deadline" end
   local state = resident.self.state
   if type(state) ~= "table" then return nil, "state must be a table, not " .. type(state) end
   if (request.op or request.sequence) and #results > codec.MAX_MESSAGE_BYTES then
