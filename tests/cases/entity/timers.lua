@@ -29,6 +29,8 @@ check.case(function()
   boxes.refuses("may have 1024 scheduled", box, "run", "for i = 1, 1025 do self:schedule('' .. i, 1e6, 'add', 1) end")
   boxes.refuses("only a command can be scheduled", box, "run", "self:schedule('x', 1, 'poke')")
   boxes.refuses("expected milliseconds", box, "run", "self:every(0, 'poke')")
+  box:read "for _ = 1, 1024 do assert(not pcall(self.after, self, 1, 'poke')) end"
+  check.eq(box:run "self:after(1e6, 'add', 1) return 'set'", "set", "timers that a query was refused count for nothing")
 
   check.eventually(function() return seen["deactivate 2"] == 2 end, "it wakes by itself", 30)
   check.eq(boxes.ref(2):get().n, 7)

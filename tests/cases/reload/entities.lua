@@ -20,6 +20,7 @@ check.case(function()
       self.state.gold = self.state.gold + WAGE
       return self.state.gold
     end
+    function Hero.command:rest() self:after(1e9, "rest") end
     function Hero.query:who() return self:title(), self.born end
     return Hero
   ]])
@@ -27,18 +28,27 @@ check.case(function()
   skynet.newservice "skyloom_entities"
   local ann, slow = entity.ref("hero", "ann"), nil
   check.eq(ann:work(), 101)
+  entity.ref("hero", "debtor"):work()
+  entity.ref("hero", "debtor"):rest()
   local _, born = ann:who()
   skynet.fork(function() slow = entity.ref("hero", "bob"):work "go" end)
   check.eventually(function() return skynet.getenv "waiting" end)
 
   rig.edit("hero", "<const> = 1", "<const> = 5", "squire", "knight", "gold = 100", "gold = 7", "return Hero", [[
     function Hero.command:spend(gold) self.state.gold = self.state.gold - gold; return self.state.gold end
+    function Hero.command:owe(gold)
+      self:send("hero", self.id, "spend", gold)
+      self:after(0, "spend", gold)
+      self:schedule("debt", 0, "spend", gold)
+    end
     return Hero]])
   rig.reload "hero"
   skynet.setenv("go", 1)
   check.eq(check.eventually(function() return slow end), 101)
   check.eq({ ann:who() }, { "knight", born })
   check.eq({ ann:work(), ann:spend(6), entity.ref("hero", "new"):work() }, { 106, 100, 12 })
+  entity.ref("hero", "debtor"):owe(2)
+  check.eventually(function() return entity.ref("hero", "debtor"):spend(0) == 95 end)
 
   for _, refusal in ipairs {
     { "version = 1", "version = 2", "entity hero: a change of its version needs a restart" },

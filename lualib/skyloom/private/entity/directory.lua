@@ -50,11 +50,6 @@ function directory.publish_methods(methods)
   directory.publish { coordinator = old.coordinator, hosts = hosts, methods = methods, node = old.node }
 end
 
----Has this service see what `publish_methods` has added.
-function directory.refresh()
-  manifest = frozen.find(ID)
-end
-
 ---@return skyloom.Manifest
 function directory.manifest()
   manifest = manifest or frozen.find(ID)
@@ -66,6 +61,16 @@ end
 function directory.methods(kind)
   return directory.manifest().methods[kind]
     or error(("there is no kind of entity called %s; the config key entities lists them"):format(kind), 0)
+end
+
+---@param kind any
+---@param method any
+---@return skyloom.MethodSort? # nil if the kind has no such method, even after the latest reload
+function directory.sort(kind, method)
+  local sort = directory.methods(kind)[method]
+  if sort then return sort end
+  manifest = frozen.find(ID)
+  return directory.methods(kind)[method]
 end
 
 ---@param key string

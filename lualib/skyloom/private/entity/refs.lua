@@ -77,8 +77,7 @@ local function new_class(kind)
   for method, sort in pairs(directory.methods(kind)) do add(method, sort) end
   class.__index = setmetatable(methods, {
     __index = function(_, method)
-      directory.refresh()
-      add(method, directory.methods(kind)[method] or error(("a %s has no method %s"):format(kind, method), 2))
+      add(method, directory.sort(kind, method) or error(("a %s has no method %s"):format(kind, method), 2))
       return methods[method]
     end,
   })

@@ -33,12 +33,13 @@ function settings.load(given)
   expect(given.tcp or given.websocket, "it needs tcp or websocket, or both")
   settings.heartbeat_ticks, settings.login_ticks = (settings.heartbeat_ms + 9) // 10, (settings.login_ms + 9) // 10
 
-  local methods = directory.methods(given.entity)
+  directory.methods(given.entity) -- raises for an unknown kind
   settings.sorts = {}
   for _, method in pairs(given.allow) do
-    expect(methods[method], "allow lists %s, but a %s has no such method", method, given.entity)
-    expect(methods[method] ~= "system", "allow lists %s, which is a system message", method)
-    settings.sorts[method] = methods[method]
+    local sort = directory.sort(given.entity, method)
+    expect(sort, "allow lists %s, but a %s has no such method", method, given.entity)
+    expect(sort ~= "system", "allow lists %s, which is a system message", method)
+    settings.sorts[method] = sort
   end
 end
 

@@ -62,7 +62,7 @@ end
 ---@param method any
 ---@return skyloom.MethodSort
 local function sort_of(kind, method)
-  local sort = directory.methods(kind)[method] or error(("a %s has no method %s"):format(kind, method), 3)
+  local sort = directory.sort(kind, method) or error(("a %s has no method %s"):format(kind, method), 3)
   return sort ~= "query" and sort or error(("%s is a query, which needs a caller"):format(method), 3)
 end
 
@@ -179,8 +179,8 @@ local function new_timer(self, ms, repeats, method, arguments)
     error(("an entity may have %d timers"):format(timers.MAX_PASSING), 2)
   end
   local timer = timers.new(resident, ms, repeats, method, arguments)
-  if turn then timers.count_in(turn, timer) end
   cause(self, timers.start, timer)
+  if turn then timers.count_in(turn, timer) end
   return timer
 end
 
