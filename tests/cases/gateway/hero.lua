@@ -34,6 +34,14 @@ end
 function Hero:on_connect(resumed)
   table.insert(self.state.visits, resumed and "resume" or "login")
   if self.id == "greeted" then self:push "hello" end
+  -- Its notices overtake the answer to the login, as those from another node can.
+  if self.id == "barred" then
+    skynet.fork(function()
+      self:push "verdict"
+      self:disconnect "go away"
+    end)
+    skynet.call(".gate", "lua")
+  end
 end
 
 function Hero:on_disconnect()

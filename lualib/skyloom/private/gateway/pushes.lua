@@ -113,10 +113,20 @@ local function take_push(connection, stream, number, push)
   end
 end
 
+---From another node it can overtake the answer to the login, and must stay behind the pushes that wait for that.
+---@param connection skyloom.GatewayConnection
+---@param code string
+---@param reason string
+local function take_bye(connection, code, reason)
+  local held = connection.phase == "login" and connection.held
+  if not held then return connections.wind_down(connection, code, reason) end
+  table.move({ connection.number, "bye", code, reason }, 1, NOTICE_WIDTH, #held + 1, held)
+end
+
 ---What the notices that are not pushes do, by the word that they have in place of a stream.
 ---@type table<any, fun(connection: skyloom.GatewayConnection, subject: string, reason: string)>
 local VERBS <const> = {
-  bye = connections.wind_down,
+  bye = take_bye,
   dropped = function(connection, method, reason) say(connection, "dropped", method, "busy", reason) end,
 }
 
