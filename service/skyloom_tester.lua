@@ -5,6 +5,9 @@ local conductor = require "skyloom.private.test.conductor"
 local explain = require "skyloom.private.test.explain"
 local suite = require "skyloom.private.test.suite"
 
+-- Taken now, since a test may put stand-ins in their places.
+local fork, now, wait, wakeup = skynet.fork, skynet.now, skynet.wait, skynet.wakeup
+
 ---@type string
 local file
 ---@type thread? where the game's code is running
@@ -21,11 +24,11 @@ end
 ---@return boolean has_returned
 local function attempt(work)
   local outcome = { ok = false, problem = "the test's coroutine was killed, or stopped in an endless loop" }
-  current = skynet.fork(function()
-    local _ <close> = setmetatable({}, { __close = function() skynet.wakeup(outcome) end })
+  current = fork(function()
+    local _ <close> = setmetatable({}, { __close = function() wakeup(outcome) end })
     outcome.ok, outcome.problem = xpcall(work, describe)
   end)
-  skynet.wait(outcome)
+  wait(outcome)
   current = nil
   if not outcome.ok and outcome.problem ~= suite.SKIP then explain.problem(tostring(outcome.problem)) end
   return outcome.ok
@@ -36,7 +39,7 @@ end
 ---@return boolean succeeded
 local function observe(work)
   ---@type skyloom.TestRun
-  local run = { began = skynet.now(), expected = {}, raised = {} }
+  local run = { began = now(), expected = {}, raised = {} }
   suite.run = run
   local ok = work()
   conductor.ask("advance", 0)
@@ -83,9 +86,9 @@ end
 skynet.start(function()
   -- What a test writes must reach the report before the next test begins.
   io.stdout:setvbuf "line"
-  skynet.fork(function()
+  fork(function()
     conductor.ask "alarm"
     explain.waiting(current, suite.run)
   end)
-  skynet.fork(run_file)
+  fork(run_file)
 end)

@@ -5,6 +5,9 @@ local difference = require "skyloom.private.test.difference"
 local show = require "skyloom.private.test.show"
 local suite = require "skyloom.private.test.suite"
 
+-- Taken now, since a test may put stand-ins in their places.
+local now, sleep = skynet.now, skynet.sleep
+
 local MAX_ADVANCE_MS <const>, MAX_TIMEOUT_MS <const> = 3650 * 86400 * 1000, 3600 * 1000
 local EVENTUALLY_MS <const> = 5000
 
@@ -133,12 +136,12 @@ end
 function test.eventually(condition, ms)
   check(condition, "function", "the condition")
   ms = milliseconds(ms or EVENTUALLY_MS, 0, MAX_ADVANCE_MS)
-  local deadline = skynet.now() + ms / 10
+  local deadline = now() + ms / 10
   while true do
     local result = condition()
     if result then return result end
-    if skynet.now() >= deadline then error(("the condition is still %s after %d ms"):format(result, ms), 2) end
-    skynet.sleep(1)
+    if now() >= deadline then error(("the condition is still %s after %d ms"):format(result, ms), 2) end
+    sleep(1)
   end
 end
 

@@ -48,6 +48,11 @@ fn checks_and_hooks_work() {
 }
 
 #[test]
+fn a_test_may_replace_the_functions_of_skynet() {
+    run_fixture("test/stand_ins_test.lua").expect(0, &["2 passed, 0 failed, 0 skipped"]);
+}
+
+#[test]
 fn time_is_virtual() {
     run_fixture("test/time_test.lua").expect(0, &["10 passed, 0 failed, 0 skipped"]);
 }

@@ -1,18 +1,21 @@
 -- Requests to the thread that runs a test node's time, in `src/testing/conductor.rs`.
 local skynet = require "skynet"
 
+-- Taken now, since a test may put stand-ins in their places.
+local call, send = skynet.call, skynet.send
+
 local conductor = {}
 
 ---@param request "limit"|"real_time"|"problem"|"skip"|"done"
 function conductor.tell(request, ...)
-  skynet.send(".logger", "lua", request, ...)
+  send(".logger", "lua", request, ...)
 end
 
 ---Blocks.
 ---@param request "plan"|"alarm"|"begin"|"advance"|"errors"
 ---@return any ...
 function conductor.ask(request, ...)
-  return skynet.call(".logger", "lua", request, ...)
+  return call(".logger", "lua", request, ...)
 end
 
 return conductor

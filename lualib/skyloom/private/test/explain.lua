@@ -3,6 +3,9 @@ local skynet = require "skynet"
 local conductor = require "skyloom.private.test.conductor"
 local show = require "skyloom.private.test.show"
 
+-- Taken now, since a test may put stand-ins in their places.
+local call, fork, now = skynet.call, skynet.fork, skynet.now
+
 local MAX_SERVICES <const>, MAX_STACKS <const>, MAX_ERRORS <const> = 1000, 10, 5
 local OWN_FRAMES <const> = {
   "skyloom:lualib/skyloom/test.lua", "skyloom:lualib/skyloom/private/test/", "skyloom:service/skyloom_tester.lua",
@@ -96,15 +99,15 @@ end
 ---@param thread thread? the test's
 ---@param run skyloom.TestRun?
 function explain.waiting(thread, run)
-  if run then explain.problem(("the node's clock has moved on by %.2f s"):format((skynet.now() - run.began) / 100)) end
+  if run then explain.problem(("the node's clock has moved on by %.2f s"):format((now() - run.began) / 100)) end
   if thread then explain.problem(trimmed(debug.traceback(thread, "the test is waiting"))) end
   local asked, shown = 0, 0
-  for address, words in pairs(skynet.call(".launcher", "lua", "LIST")) do
+  for address, words in pairs(call(".launcher", "lua", "LIST")) do
     if asked < MAX_SERVICES and words:find "^snlua " and address ~= skynet.address(skynet.self()) then
       asked = asked + 1
       -- Side by side, since one that is stuck never answers.
-      skynet.fork(pcall, function()
-        for _, stack in pairs(skynet.call(address, "debug", "UNIQTASK")) do
+      fork(pcall, function()
+        for _, stack in pairs(call(address, "debug", "UNIQTASK")) do
           if shown < MAX_STACKS and has_game_frame(stack) then
             shown = shown + 1
             explain.problem(("%s (%s) is waiting\n%s"):format(address, words, trimmed(stack)))
