@@ -22,6 +22,7 @@ local mongo = { null = bson.null, minkey = bson.minkey, maxkey = bson.maxkey, ty
 ---@field database mongo.Database itself
 ---@field connection mongo.Client
 ---@field run_transaction? fun(self: mongo.Database, body: fun(): any): any see `mongo.enable`
+---@field [string] mongo.Collection
 local Database = {}
 
 local database_metatable = {
@@ -99,6 +100,7 @@ end
 ---@field port integer
 ---@field __router skyloom.MongoRouter
 ---@field __authmod string|false
+---@field [string] mongo.Database
 local Client = {}
 
 local client_metatable = {

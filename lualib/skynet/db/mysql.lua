@@ -51,6 +51,10 @@ local Link = require "skyloom.private.mysql.link"
 ---@field warning_count integer
 ---@field sql string
 ---@field is_closed true?
+---@field badresult true? if `prepare` has failed; it then has only the fields of an error
+---@field err string?
+---@field errno integer?
+---@field sqlstate string?
 
 ---The module is also the methods of a connection, since games wrap them there.
 ---@class skynet.Mysql
@@ -155,17 +159,17 @@ end
 
 ---Blocks.
 ---@param sql string
----@return skynet.MysqlStatement|skynet.MysqlResult # a statement, or a bad result
+---@return skynet.MysqlStatement # or a bad result, for which the methods that take a statement raise
 function mysql:prepare(sql)
   sql = check_sql(sql)
   local session = self.link:connected()
   session:await_turn()
   if self.checked_charset then quoting.check(sql, session.has_literal_backslashes, self.checked_charset) end
-  return (session:prepare(sql))
+  return (session:prepare(sql)) --[[@as skynet.MysqlStatement]]
 end
 
 ---Raises at its caller's caller.
----@param statement skynet.MysqlStatement|skynet.MysqlResult
+---@param statement skynet.MysqlStatement
 local function check_statement(statement)
   if type(statement) == "table" and statement.sql and statement.prepare_id then return end
   local why = type(statement) == "table" and statement.badresult and ", since prepare failed: " .. statement.err

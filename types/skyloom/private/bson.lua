@@ -6,8 +6,14 @@
 ---A userdata. `tostring` gives its bytes.
 ---@class bson.Document
 ---@operator len: integer
----@field decode fun(self: bson.Document): table
----@field makeindex fun(self: bson.Document): bson.Document allows assigning to the top-level fields of a fixed size
+local Document = {} -- luacheck: ignore 241
+
+---@return table
+function Document:decode() end
+
+---Allows assigning to the top-level fields of a fixed size.
+---@return bson.Document
+function Document:makeindex() end
 
 ---@class bson
 local bson = {}

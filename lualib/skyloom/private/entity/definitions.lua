@@ -5,12 +5,15 @@ local sum = require("md5.core").sum
 
 ---@alias skyloom.MethodSort "command"|"query"|"event"|"system"
 
+---Handlers by name. An editor gives a method's `self` the type of the table that it is defined in, hence the parent.
+---@class skyloom.EntityHandlers: skyloom.Entity
+
 ---What `entity.define` gives. Any other function that is added to it is a method of `self`.
 ---@class skyloom.EntityKind: skyloom.Entity
----@field command table<string, fun(self: skyloom.Entity, ...): ...> atomic, and answered after the commit
----@field query table<string, fun(self: skyloom.Entity, ...): ...> only reads
----@field event table<string, fun(self: skyloom.Entity, ...)> may change `soft`, and gives no reply
----@field system table<string, fun(self: skyloom.Entity, ...): ...> a command that overtakes the queue
+---@field command skyloom.EntityHandlers atomic, and answered after the commit
+---@field query skyloom.EntityHandlers only reads
+---@field event skyloom.EntityHandlers may change `soft`, and gives no reply
+---@field system skyloom.EntityHandlers a command that overtakes the queue
 ---@field on_activate? fun(self: skyloom.Entity)
 ---@field on_deactivate? fun(self: skyloom.Entity)
 ---@field on_connect? fun(self: skyloom.Entity, resumed: boolean)
