@@ -2,22 +2,20 @@
 
 use std::collections::VecDeque;
 
-use super::block::{self, DESYNC, END, FRAMES, HASHES, KEYFRAME, MAGIC, START};
-use super::{FORMAT, Keyframe};
 use crate::bytes::Put;
-use crate::lockstep::room::{Arbiter, Desync};
-use crate::lockstep::{FrameLog, Start};
+use crate::lockstep::{Desync, FrameLog, Keyframe, Start};
+use crate::replay_blocks::{self, DESYNC, END, FORMAT, FRAMES, HASHES, KEYFRAME, MAGIC, START};
 
-/// A replay that nobody takes is kept only in case of a desync, for which the latest keyframes do.
-const MAX_SPARE_KEYFRAME_BYTES: usize = 8 << 20;
+/// A replay waits untaken if it is kept only in case of a desync, or if its disk has failed. Its keyframes can be
+/// nearly all of it, and it plays without them.
+const MAX_KEYFRAME_BYTES: usize = 8 << 20;
 
 #[derive(Debug)]
-pub(crate) struct Recorder {
+pub(super) struct Recorder {
     untaken: Vec<u8>,
-    was_taken: bool,
-    /// Until the first take, the keyframes' blocks are here, each with its place in `untaken`.
-    spare_keyframes: VecDeque<(usize, Box<[u8]>)>,
-    spare_bytes: usize,
+    /// The keyframes' blocks are kept apart, each with its place in `untaken`.
+    keyframes: VecDeque<(usize, Box<[u8]>)>,
+    keyframe_bytes: usize,
     last_frame: u32,
     /// The body of a block of hashes that is still growing, and the frame that would extend it.
     hashes: Vec<u8>,
@@ -28,9 +26,9 @@ impl Recorder {
     pub fn new(start: &Start) -> Self {
         let (mut untaken, mut body) = ([MAGIC, &[FORMAT]].concat(), Vec::new());
         start.write(&mut body);
-        block::write(&mut untaken, START, &body);
-        let (spare_keyframes, hashes) = Default::default();
-        Self { untaken, was_taken: false, spare_keyframes, spare_bytes: 0, last_frame: 0, hashes, next_hashed: 0 }
+        replay_blocks::write(&mut untaken, START, &body);
+        let (keyframes, hashes) = Default::default();
+        Self { untaken, keyframes, keyframe_bytes: 0, last_frame: 0, hashes, next_hashed: 0 }
     }
 
     /// Half of each hash is kept: that still finds the first changed frame, and halves the largest part of a file.
@@ -52,28 +50,15 @@ impl Recorder {
             body.put_number(keyframe.frame.number);
             body.put_sized(&keyframe.state);
         });
-        if self.was_taken {
-            return;
-        }
-        self.spare_bytes += self.untaken.len() - place;
-        self.spare_keyframes.push_back((place, self.untaken.split_off(place).into()));
-        while self.spare_bytes > MAX_SPARE_KEYFRAME_BYTES {
-            self.spare_bytes -= self.spare_keyframes.pop_front().map_or(0, |(_, block)| block.len());
+        self.keyframe_bytes += self.untaken.len() - place;
+        self.keyframes.push_back((place, self.untaken.split_off(place).into()));
+        while self.keyframe_bytes > MAX_KEYFRAME_BYTES {
+            self.keyframe_bytes -= self.keyframes.pop_front().map_or(0, |(_, block)| block.len());
         }
     }
 
     pub fn desync(&mut self, log: &FrameLog, desync: &Desync) {
-        self.add(log, DESYNC, |body| {
-            body.put_number(desync.frame);
-            body.push(match desync.arbiter {
-                Arbiter::Nobody => 0,
-                Arbiter::Simulation => 1,
-                Arbiter::Majority => 2,
-            });
-            body.put_sized(&desync.seats.iter().map(|seat| seat.number()).collect::<Vec<_>>());
-            body.put_sized(desync.found.as_deref().unwrap_or_default());
-            body.put_sized(desync.expected.as_deref().unwrap_or_default());
-        });
+        self.add(log, DESYNC, |body| desync.write(body));
     }
 
     pub fn end(&mut self, log: &FrameLog, reason: &str) {
@@ -83,11 +68,11 @@ impl Recorder {
     pub fn take(&mut self, log: &FrameLog) -> Vec<u8> {
         self.catch_up(log);
         let untaken = std::mem::take(&mut self.untaken);
-        if std::mem::replace(&mut self.was_taken, true) {
+        if self.keyframes.is_empty() {
             return untaken;
         }
-        let (mut whole, mut copied) = (Vec::with_capacity(untaken.len() + self.spare_bytes), 0);
-        for (place, block) in std::mem::take(&mut self.spare_keyframes) {
+        let (mut whole, mut copied) = (Vec::with_capacity(untaken.len() + std::mem::take(&mut self.keyframe_bytes)), 0);
+        for (place, block) in std::mem::take(&mut self.keyframes) {
             whole.extend(&untaken[copied..place]);
             whole.extend(block);
             copied = place;
@@ -100,16 +85,16 @@ impl Recorder {
         self.catch_up(log);
         let mut body = Vec::new();
         fields(&mut body);
-        block::write(&mut self.untaken, kind, &body);
+        replay_blocks::write(&mut self.untaken, kind, &body);
     }
 
     fn catch_up(&mut self, log: &FrameLog) {
         let written = std::mem::replace(&mut self.last_frame, log.last().number);
         if written < self.last_frame {
-            block::write(&mut self.untaken, FRAMES, log.encoded(written, self.last_frame));
+            replay_blocks::write(&mut self.untaken, FRAMES, log.encoded(written, self.last_frame));
         }
         if !self.hashes.is_empty() {
-            block::write(&mut self.untaken, HASHES, &std::mem::take(&mut self.hashes));
+            replay_blocks::write(&mut self.untaken, HASHES, &std::mem::take(&mut self.hashes));
         }
     }
 }
