@@ -44,6 +44,7 @@ end
 return function(simulation, given)
   local options = read_options("sync_test", given, { data = "any", input = "function" }, NUMBERS)
   local players, depth = options.players, options.depth
+  if not (options.input or simulation.has_ai) then error("sync_test needs the option input, or a game with ai", 3) end
   local choose = options.input or function(state, slot, _) return simulation:ai(state, slot) end
   local state, frame = simulation:init(options.seed, players, options.data), frames.initial(players)
   local history = { [0] = { frame = frame, state = states.encode(state) } }
