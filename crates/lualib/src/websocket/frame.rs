@@ -56,7 +56,7 @@ fn append_header(opcode: u8, size: usize, mask: Option<Mask>, out: &mut Vec<u8>)
     out.push(FINAL | opcode);
     match size {
         ..126 => out.push(masked | size as u8),
-        ..65536 => {
+        126..65536 => {
             out.push(masked | 126);
             out.extend((size as u16).to_be_bytes());
         }
