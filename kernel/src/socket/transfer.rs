@@ -11,6 +11,7 @@ use super::{Data, EventKind, Priority, Traffic, UdpAddress, event, format_addres
 const READS_PER_VISIT: usize = 8;
 /// None of a service's sockets is read while this much of their input waits in its mailbox.
 const MAX_UNREAD_BYTES: usize = 8 << 20;
+const LAST_READ_BYTES: usize = 64 << 10;
 
 /// When a socket should be read next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,8 +64,9 @@ impl Connection<'_, '_> {
                 Ok(true) => {}
                 Ok(false) => return NextRead::WhenReady,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return NextRead::WhenReady,
                 Err(error) => {
-                    self.fail_unless_blocked(&error);
+                    self.fail(&error);
                     return NextRead::WhenReady;
                 }
             }
@@ -137,7 +139,7 @@ impl Connection<'_, '_> {
                 // One refused datagram does not end the socket.
                 Err(_) if to.is_some() => return false,
                 Err(error) => {
-                    self.fail(&error);
+                    self.fail_to_write(&error);
                     return false;
                 }
             }
@@ -163,7 +165,8 @@ impl Connection<'_, '_> {
                 },
                 None => match send(&mut self.state.io, &self.state.output.slices(), None) {
                     Ok(size) => size,
-                    Err(error) => return self.fail_unless_blocked(&error),
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => return,
+                    Err(error) => return self.fail_to_write(&error),
                 },
             };
             self.state.output.consume(size);
@@ -187,10 +190,17 @@ impl Connection<'_, '_> {
         }
     }
 
-    fn fail_unless_blocked(&mut self, error: &io::Error) {
-        if error.kind() != ErrorKind::WouldBlock {
-            self.fail(error);
+    /// What came before a reset is still with the system, and is often the peer's reason. So the owner gets it first,
+    /// even if it has paused. The receive buffer bounds it, since a broken connection takes no more.
+    #[cold]
+    fn fail_to_write(&mut self, error: &io::Error) {
+        let mut buffer = vec![0; LAST_READ_BYTES];
+        let mut is_wanted = self.state.started && !self.state.close_reported;
+        while let (true, Io::Stream(stream)) = (is_wanted, &mut self.state.io) {
+            let size = stream.read(&mut buffer).unwrap_or(0);
+            is_wanted = size > 0 && self.take_bytes(&buffer[..size], self.node.clock.ticks());
         }
+        self.fail(error);
     }
 }
 
