@@ -57,7 +57,7 @@ local Link = require "skyloom.private.mysql.link"
 ---@field sockchannel skynet.Channel
 ---@field private link skyloom.MysqlLink
 ---@field private compact boolean
----@field private checked_charset string|false false if backslashes are trusted
+---@field private checks_backslashes boolean
 local mysql = { quote_sql_str = quoting.quote }
 local METATABLE <const> = { __index = mysql }
 
@@ -97,7 +97,7 @@ function mysql.connect(options)
   options = settle(options)
   local db = setmetatable({
     compact = options.compact_arrays and true or false,
-    checked_charset = not options.trust_backslashes and options.charset,
+    checks_backslashes = not options.trust_backslashes,
   }, METATABLE)
   db.link = Link.new(options, function()
     if options.on_connect then options.on_connect(db) end
@@ -146,10 +146,10 @@ end
 ---@return skynet.MysqlResult
 function mysql:query(sql)
   sql = check_sql(sql)
-  local request, is_compact, charset = requests.query(sql), self.compact, self.checked_charset
+  local request, is_compact = requests.query(sql), self.compact
   local session = self.link:connected(sql)
   session:await_turn()
-  if charset then quoting.check(sql, session.has_literal_backslashes, charset) end
+  if self.checks_backslashes then quoting.check(sql, session.has_literal_backslashes, session.charset) end
   return (session:exchange(request, false, is_compact))
 end
 
@@ -160,7 +160,7 @@ function mysql:prepare(sql)
   sql = check_sql(sql)
   local session = self.link:connected()
   session:await_turn()
-  if self.checked_charset then quoting.check(sql, session.has_literal_backslashes, self.checked_charset) end
+  if self.checks_backslashes then quoting.check(sql, session.has_literal_backslashes, session.charset) end
   return (session:prepare(sql))
 end
 

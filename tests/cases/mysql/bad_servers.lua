@@ -9,7 +9,7 @@ local OK, EOF, NUMBER = fixture.OK, fixture.EOF, fixture.column("n", 3)
 local function after_login(script)
   return fixture.mock(function(put, get, fd)
     put(fixture.greeting())
-    for _ = 1, 2 do -- the login and its ping
+    for _ = 1, 3 do -- the login, its ping and its query for the charset
       get()
       put(OK)
     end

@@ -51,7 +51,11 @@ check.case(function()
     db = fixture.connect { charset = charset }
     fixture.fails("half of a " .. charset .. " character", db.query, db, breakout)
     check.eq(fixture.value(db, quote(character .. "'\\")), character .. "'\\")
+    db = fixture.connect { charset = false, on_connect = function(new) store.sql(new, "set names " .. charset) end }
+    fixture.fails("half of a " .. charset .. " character", db.query, db, breakout)
   end
+  db = fixture.connect { charset = "gbk", on_connect = function(new) store.sql(new, "set names utf8mb4") end }
+  check.eq(fixture.value(db, quote "\u{4e2d}'"), "\u{4e2d}'", "only the charset in use counts")
 
   for charset in pairs(require "skyloom.private.mysql.charsets") do
     if charset ~= "_default" and (charset ~= "gb18030" or fixture.server == "oracle_mysql") then

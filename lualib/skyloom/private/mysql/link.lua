@@ -27,6 +27,7 @@ function Link:log_in(options, on_connect)
   local session = Session.open(assert(self.channel:connect_once()), options)
   self.trial, self.authenticator = session, coroutine.running()
   on_connect()
+  if not options.trust_backslashes then session:learn_charset() end
   -- Without this, what the game takes for a transaction would be stored a statement at a time.
   if last and last.replies.status & AUTOCOMMIT == 0 and session.replies.status & AUTOCOMMIT ~= 0 then
     local result = session:exchange(requests.query "SET autocommit = 0", false, false)

@@ -12,6 +12,7 @@ local NO_BACKSLASH_ESCAPES <const> = 1 << 9
 ---@field version string
 ---@field on_status fun(status: integer)|false hears of each reply, once the session is ready for use
 ---@field has_literal_backslashes boolean
+---@field charset string in which the server reads SQL
 ---@field package readers table<boolean, table<boolean, skynet.ReplyReader>> by `is_binary`, then by `is_compact`
 ---@field private read_statement skynet.ReplyReader
 ---@field private prepared table<integer, string> the SQL of each number
@@ -30,6 +31,7 @@ function Session.open(connection, options)
   local self = setmetatable({
     connection = connection, replies = replies, version = login(connection, replies, options), on_status = false,
     has_literal_backslashes = false, prepared = {}, renewed = {}, line = queue(), in_line = 0,
+    charset = options.charset,
     read_statement = function(sock) return true, replies:begin(sock, limit):statement() end,
   }, Session)
   local function reader(is_binary, is_compact)
@@ -47,6 +49,13 @@ function Session.open(connection, options)
   local pong = self:exchange(requests.PING, false, false)
   if pong.badresult then error("mysql: the server refused the session: " .. pong.err, 0) end
   return self
+end
+
+---The option is only a wish: the server's settings, its `init_connect` and `on_connect` may each choose another.
+---Blocks.
+function Session:learn_charset()
+  local row = self:exchange(requests.query "SELECT @@character_set_client", false, true)[1]
+  self.charset = row and row[1] or self.charset
 end
 
 ---@package
