@@ -1,5 +1,6 @@
 -- case: a Redis watch keeps what it had received when its connection ends, logs in again, and reports a refused channel
 -- needs: redis
+local skynet = require "skynet"
 local redis = require "skynet.db.redis"
 local check = require "check"
 local store = require "store"
@@ -26,6 +27,13 @@ check.case(function()
   check.eventually(listening, "the new subscription")
   db:publish("open.b", 4)
   check.eq({ pending() }, { true, "4", "open.b" })
+
+  local killed = skynet.fork(watch.message, watch)
+  skynet.yield()
+  check.ok(skynet.killthread(killed))
+  db:pipeline { { "publish", "open.b", 5 }, { "publish", "open.b", 6 } }
+  check.eq(watch:message(), "5", "a caller who was killed takes no message")
+  check.eq(watch:message(), "6")
 
   pending = store.attempt("the end", watch.message, watch)
   watch:disconnect()

@@ -24,10 +24,25 @@ local function next_message(read, from)
   end
 end
 
----Blocks.
----@param sock skynet.ChannelSocket
-local function read_message(sock)
-  return next_message(link.read_reply, sock)
+---The message that was read for a caller who had been killed.
+---@param sock table
+---@return string[]?
+local function take_unclaimed(sock)
+  local message = sock.unclaimed
+  sock.unclaimed = nil
+  return message
+end
+
+---@param caller thread
+---@return skynet.ReplyReader
+local function reader_for(caller)
+  ---@param sock table
+  return function(sock)
+    local ok, message = true, take_unclaimed(sock)
+    if not message then ok, message = next_message(link.read_reply, sock) end
+    if ok and coroutine.status(caller) == "dead" then sock.unclaimed = message end
+    return ok, message
+  end
 end
 
 ---The next message that a connection had received before it ended.
@@ -108,11 +123,11 @@ function Watch:punsubscribe(...) self:change("PUNSUBSCRIBE", self.names.PSUBSCRI
 ---@return string? pattern
 function Watch:message()
   local source = self.source
-  local message = source and not source.is_open and salvage(source)
+  local message = source and not source.is_open and (take_unclaimed(source.sock) or salvage(source))
   if not message then
     local connection = self.channel:connect_patiently()
     self.source = connection
-    message = connection:exchange(nil, read_message)
+    message = connection:exchange(nil, reader_for((coroutine.running())))
   end
   if message[3] then return message[1], message[2], message[3] end
   return message[1], message[2]
