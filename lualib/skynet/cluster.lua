@@ -79,7 +79,13 @@ function cluster.get_sender(node)
   return senders[node] or error(problems[node], 0)
 end
 
-local get_sender = cluster.get_sender
+---Blocks. The request is packed first, since other coroutines may change its tables while the sender is found.
+---@param node string
+---@return any ...
+local function call_in_line(node, ...)
+  local request = skynet.packstring(...)
+  return skynet.call(cluster.get_sender(node), "lua", skynet.unpack(request))
+end
 
 ---Blocks until the reply. For a node that is not in the list it waits for a reload, unless `__nowaiting` is set.
 ---@param node string
@@ -87,7 +93,8 @@ local get_sender = cluster.get_sender
 ---@return any ...
 function cluster.call(node, address, ...)
   address = target(node, address)
-  return skynet.call(get_sender(node), "lua", address, nil, ...)
+  if lines[node] or not senders[node] then return call_in_line(node, address, nil, ...) end
+  return skynet.call(senders[node], "lua", address, nil, ...)
 end
 
 ---Blocks. As `call`, but raises "timeout" after `ms`. The other node may still serve the request.
@@ -98,7 +105,9 @@ end
 function cluster.call_within(ms, node, address, ...)
   if type(ms) ~= "number" or ms ~= ms then error("a time limit is a number of milliseconds", 2) end
   address = target(node, address)
-  return skynet.call(get_sender(node), "lua", address, math.ceil(math.max(0, math.min(ms / 10, 1 << 40))), ...)
+  local ticks = math.ceil(math.max(0, math.min(ms / 10, 1 << 40)))
+  if lines[node] or not senders[node] then return call_in_line(node, address, ticks, ...) end
+  return skynet.call(senders[node], "lua", address, ticks, ...)
 end
 
 ---Sends without waiting, in order with this service's calls. It is lost if the node cannot be reached.

@@ -1,4 +1,4 @@
--- case: the calls and sends of several coroutines keep their order while the sender is still being found
+-- case: the calls and sends of several coroutines keep their order and values while the sender is still being found
 local skynet = require "skynet"
 local cluster = require "skynet.cluster"
 local check = require "check"
@@ -12,6 +12,11 @@ check.case(function()
     want[i] = i
     skynet.fork(i % 3 == 0 and cluster.call or cluster.send, "home", peer, "note", i)
   end
+  local bag = { gold = 1 }
+  skynet.fork(cluster.call, "home", peer, "note", bag)
+  skynet.fork(cluster.call_within, 60000, "home", peer, "note", bag)
+  skynet.fork(function() bag.gold = 2 end)
+  want[31], want[32] = { gold = 1 }, { gold = 1 }
   skynet.yield()
   check.eq(cluster.call("home", peer, "notes"), want)
 end)
