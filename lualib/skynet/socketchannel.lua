@@ -43,6 +43,12 @@ Channel.__index = Channel
 
 ---- Connecting ----
 
+---@param round { waiting: table[] }
+local function release(round)
+  for _, token in ipairs(round.waiting) do skynet.wakeup(token) end
+  round.waiting = {}
+end
+
 ---@private
 ---@return { host: string, port: integer? }[]
 function Channel:candidates()
@@ -88,14 +94,15 @@ end
 ---@private
 function Channel:try_all()
   for _ = 1, MAX_REDIRECTS do
-    local primary = self.primary
+    local primary, closes = self.primary, self.closes
     for _, candidate in ipairs(self:candidates()) do
       if self.is_closed or self.primary ~= primary then break end
       local problem = self:try(candidate)
       if not problem then return end
       skynet.error(("socketchannel: cannot connect to %s:%s: %s"):format(candidate.host, candidate.port, problem))
     end
-    if self.primary == primary then return end
+    -- A channel that was closed meanwhile may have been opened again.
+    if self.primary == primary and self.closes == closes then return end
   end
 end
 
@@ -113,7 +120,7 @@ function Channel:connect_once()
     skynet.fork(function()
       round.problem = select(2, pcall(self.try_all, self))
       self.round = nil
-      for _, token in ipairs(round.waiting) do skynet.wakeup(token) end
+      release(round)
     end)
   end
   local token = {}
@@ -155,6 +162,7 @@ end
 function Channel:close()
   self.is_closed, self.closes = true, self.closes + 1
   self:hang_up()
+  if self.round then release(self.round) end
 end
 
 ---Fails the requests under way. The next one connects to the new host.
