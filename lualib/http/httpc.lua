@@ -57,7 +57,7 @@ end
 ---@param request string
 ---@return string response its first bytes
 local function send(link, request)
-  link:write(request)
+  link:send(request) -- if this fails, the read gives the server's last answer, or finds the connection's end
   return link:read()
 end
 

@@ -202,14 +202,11 @@ end
 function websocket.connect(url, header, ticks)
   local server, path = origin.parse(url, "ws")
   local link = origin.dial(server, ticks)
-  local ok, result = pcall(handshake.ask, link, server.authority, path:gsub("^%?", "/?"), header)
-  if not ok then
-    link:close()
-    error(result, 0)
-  end
+  local guard <close> = link:guard()
+  local protocol = handshake.ask(link, server.authority, path:gsub("^%?", "/?"), header)
   link:allow(nil)
   local connection = hold(link, settings.max_body, true)
-  connection.established, connection.protocol = true, result
+  connection.established, connection.protocol, guard.link = true, protocol, nil
   return link.id
 end
 

@@ -23,6 +23,7 @@ local POOL <const> = true
 ---@field reader thread|false who is waiting for the next event
 ---@field wanted integer|string|boolean what the reader waits for: a size, a separator, the end (true) or the opening
 ---@field patience integer? how many ticks a reader may wait
+---@field keeps_output boolean? whether queued output is still sent after that
 ---@field deadline integer? when that runs out for the present reader
 ---@field alarm integer? when the timer that checks the deadline is due
 ---@field paused boolean?
@@ -175,7 +176,7 @@ local function set_alarm(id, due)
     if not s.reader or not s.patience or not s.deadline then return end
     if s.deadline > skynet.now() then return set_alarm(id, s.deadline) end
     s.timed_out = true
-    driver.shutdown(id)
+    if s.keeps_output then driver.close(id) else driver.shutdown(id) end
   end)
 end
 
@@ -210,6 +211,23 @@ local function await_opening(s)
   return nil, s.timed_out and "timeout" or s.text or "closed"
 end
 
+local Unclaimed <const> = { __close = function(guard)
+  if not guard.id then return end
+  sockets[guard.id] = nil
+  driver.close(guard.id)
+end }
+
+---As `await_opening`, for a new socket. If the caller is killed, nobody has the id to close it by. Blocks.
+---@param s skynet.Socket
+---@return integer? id
+---@return string? problem
+local function await_new(s)
+  local guard <close> = setmetatable({ id = s.id }, Unclaimed)
+  local id, problem = await_opening(s)
+  guard.id = nil
+  return id, problem
+end
+
 ---Listens, but accepts nothing before `socket.start`. Blocks, and raises "Listen error" on failure.
 ---@param address string a host, or "host:port"
 ---@param port? integer 0 picks a free one
@@ -220,7 +238,7 @@ end
 function socket.listen(address, port, backlog)
   local s = hold(driver.listen(address, port, backlog))
   s.listening = true
-  await_opening(s)
+  await_new(s)
   return s.id, s.text, s.port
 end
 
@@ -233,7 +251,7 @@ end
 function socket.open(address, port, ticks)
   local s = hold(driver.connect(address, port))
   s.patience = ticks and math.ceil(ticks)
-  local id, problem = await_opening(s)
+  local id, problem = await_new(s)
   s.patience = nil
   if id then return id end
   return nil, problem
@@ -259,7 +277,7 @@ end
 ---@return integer? id
 ---@return string? problem
 function socket.bind(descriptor)
-  return await_opening(hold(driver.bind(descriptor)))
+  return await_new(hold(driver.bind(descriptor)))
 end
 
 ---Holds standard input as a socket. Blocks.
@@ -269,6 +287,11 @@ function socket.stdin()
   return socket.bind(0)
 end
 
+local Closing <const> = { __close = function(s)
+  s.open, s.opening, sockets[s.id] = false, false, nil
+  wake(s)
+end }
+
 ---Closes a socket that this service holds, after sending what is queued. Blocks until its last events are handled.
 ---@param id integer
 function socket.close(id)
@@ -276,10 +299,9 @@ function socket.close(id)
   if not s or s.closing then return end
   s.closing = true
   driver.close(id)
+  local _ <close> = setmetatable(s, Closing)
   -- The driver has done it already, so every event that there will be is in the mailbox.
   if s.open and select(2, host.running_task()) then skynet.yield() end
-  s.open, s.opening, sockets[id] = false, false, nil
-  wake(s)
 end
 
 ---Closes a socket that this service does not hold, such as a connection that it will not start.
@@ -397,9 +419,10 @@ end
 ---gives false.
 ---@param id integer
 ---@param ticks integer? nil for no limit
-function socket.timeout(id, ticks)
+---@param keeps_output? boolean what is queued by then is still sent, as by `close`
+function socket.timeout(id, ticks, keeps_output)
   local s = held(id)
-  s.patience, s.deadline = ticks and math.ceil(ticks), nil
+  s.patience, s.deadline, s.keeps_output = ticks and math.ceil(ticks), nil, keeps_output
 end
 
 ---@param id integer
@@ -427,6 +450,12 @@ end
 ---@return boolean? # whether the stream has ended; nil if this service does not hold the socket
 function socket.disconnected(id)
   return sockets[id] and not sockets[id].open
+end
+
+---@param id integer
+---@return integer # how many bytes have come and are not read yet
+function socket.buffered(id)
+  return held(id).unread
 end
 
 ---@param id integer

@@ -20,6 +20,7 @@ app:route("DELETE", "/players/:name", function() return 204 end)
 app:get("/tree/*rest", function(request) return 200, request.params.rest end)
 app:post("/echo", function(request) return 201, request:json() end)
 app:get("/private", function() web.refuse(401, "log in first", { ["www-authenticate"] = "Bearer" }) end)
+app:get("/large", function() return 200, ("x"):rep(16 << 20) end)
 app:get("/raise", function() error "the password is hunter2\nforged" end)
 app:get("/no_status", function() return { 1 } end)
 app:get("/unencodable", function() return 200, { print } end)
@@ -49,6 +50,22 @@ local function websockets(port)
   check.ok(check.fails(websocket.connect, url .. "/players/me"):find "404")
 end
 
+local function silence()
+  local port = app:listen("127.0.0.1:0", { timeout_ms = 100 })
+  local id = check.eventually(function()
+    local is_in_time, opened = pcall(websocket.connect, ("ws://127.0.0.1:%d/chat/inn"):format(port))
+    return is_in_time and opened
+  end, "a handshake")
+  for _ = 1, 2 do
+    local idle = socket.open("127.0.0.1", port)
+    check.eq(socket.read(idle), false)
+    socket.close(idle)
+  end
+  websocket.write(id, "?")
+  check.eq(websocket.read(id), "inn?", "a WebSocket may be silent for longer than a request may take")
+  websocket.close(id)
+end
+
 local function limits()
   local port = app:listen("127.0.0.1:0", { max_connections = 1 })
   local first = socket.open("127.0.0.1", port)
@@ -59,6 +76,14 @@ local function limits()
   check.eq(socket.read(second), false)
   socket.close(first)
   check.eventually(function() return pcall(client, port, "GET /") end, "the seat is free again")
+
+  port = app:listen("127.0.0.1:0", { max_connections = 1 })
+  first = socket.open("127.0.0.1", port)
+  socket.write(first, "GET /large HTTP/1.1\r\n\r\n")
+  check.eq(socket.readline(first, "\r\n"), "HTTP/1.1 200 OK")
+  socket.shutdown(first)
+  socket.close(first)
+  check.eventually(function() return pcall(client, port, "GET /") end, "a download that is given up frees its seat")
 end
 
 check.case(function()
@@ -103,6 +128,7 @@ check.case(function()
     check.eq({ body, header.location }, { '{"problem":"the server failed; its log says why"}' })
   end
   websockets(port)
+  silence()
   limits()
 
   local bad_paths = { x = "starts with /", ["/*a/b"] = "only the last", ["/:a/:a"] = "own name", ["/"] = "already" }

@@ -1,14 +1,16 @@
 -- case: httpc.keepalive reuses a connection while that is safe, retries only what may be repeated, and lets it expire
 -- config: lua_path = lua_path .. ";" .. casedir .. "/../../conformance/web/?.lua"
+local skynet = require "skynet"
 local socket = require "skynet.socket"
 local httpc = require "http.httpc"
 local check = require "check"
 local web = require "web"
+local wire = require "wire"
 
 check.case(function()
-  local connections = 0
+  local connections, latest = 0, nil
   local host = web.listen(function(fd)
-    connections = connections + 1
+    connections, latest = connections + 1, fd
     local number, served = connections, 0
     socket.start(fd)
     for head in function() return socket.readline(fd, "\r\n\r\n") or nil end do
@@ -33,7 +35,17 @@ check.case(function()
   for piece in httpc.request_stream("GET", host, "/") do check.eq(piece, "7") end
   check.eq(served_by "/", 7, "a stream that was read to its end gives its connection back")
   httpc.request_stream("GET", host, "/"):close()
-  httpc.keepalive = 5
   check.eq(served_by "/", 8, "one that was not does not")
+
+  socket.write(latest, "HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n0")
+  check.eventually(function()
+    local written = wire.stat(latest).write
+    for _, row in ipairs(socket.netstat()) do
+      if row.peer == host and row.read == written then return true end
+    end
+  end, "the stray response arrives")
+  skynet.yield()
+  httpc.keepalive = 5
+  check.eq(served_by "/", 9, "what comes to an idle connection is nobody's response")
   check.eventually(function() return web.connections() == 0 end, "the idle connection expires")
 end)

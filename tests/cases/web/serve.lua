@@ -79,5 +79,18 @@ check.case(function()
     return socket.disconnected(fd)
   end, "a request that trickles in is cut off")
   socket.close(fd)
+
+  local large, has_given_up = ("x"):rep(16 << 20), false
+  fd = socket.open(web.listen(function(id)
+    socket.start(id)
+    socket.block(id)
+    httpd.serve(id, function() return 200, large end, { timeout = 5 })
+    has_given_up = true
+  end))
+  socket.write(fd, get "/")
+  check.eventually(function() return has_given_up end, "the end of the wait for a second request")
+  socket.readline(fd, "\r\n\r\n")
+  check.eq(#socket.readall(fd), #large, "a slow client gets all of its answer")
+  socket.close(fd)
   check.eventually(function() return web.connections() == 0 end, "all released")
 end)

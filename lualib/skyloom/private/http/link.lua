@@ -18,6 +18,7 @@ local SLICE <const> = 8 << 10
 ---@field kept string? bytes that have come, and are unread from `at`
 ---@field at integer
 ---@field deadline integer?
+---@field keeps_output boolean? what is queued at the deadline is still sent
 ---@field ended boolean? the peer has ended its stream, as opposed to a fault or a timeout
 ---@field closed boolean?
 local Link = {}
@@ -71,7 +72,7 @@ end
 local function receive(self, size)
   local id = self.id
   if self.closed then fail "closed by this side" end
-  if self.deadline then socket.timeout(id, math.max(self.deadline - skynet.now(), 0)) end
+  if self.deadline then socket.timeout(id, math.max(self.deadline - skynet.now(), 0), self.keeps_output) end
   local bytes = socket_read(id, size)
   if bytes then return bytes end
   if socket.timed_out(id) then fail "timeout" end
@@ -179,7 +180,8 @@ end
 
 ---@return boolean # whether the link is open, with nothing unread
 function Link:is_idle()
-  return not self.ended and socket.disconnected(self.id) == false and not (self.kept and self.at <= #self.kept)
+  if self.ended or socket.disconnected(self.id) ~= false then return false end
+  return socket.buffered(self.id) == 0 and not (self.kept and self.at <= #self.kept)
 end
 
 ---Blocks. It may be called again.
@@ -193,5 +195,15 @@ function Link:close()
   cause = own_cause
 end
 Link.__close = Link.close
+
+local Guard <const> = { __close = function(guard)
+  if guard.link then guard.link:close() end
+end }
+
+---For a to-be-closed variable, since a `pcall` does not see its coroutine killed.
+---@return { link: http.Link? } guard it closes the link, unless the field has been cleared
+function Link:guard()
+  return setmetatable({ link = self }, Guard)
+end
 
 return Link

@@ -40,11 +40,9 @@ function origin.dial(server, ticks, address)
   local link = Link.connect(address or server.host, server.port, ticks)
   link:allow(ticks)
   if session then
-    local ok, problem = pcall(link.shake_hands, link:encrypt(session))
-    if not ok then
-      link:close()
-      error(problem, 0)
-    end
+    local guard <close> = link:guard()
+    link:encrypt(session):shake_hands()
+    guard.link = nil
   end
   return link
 end

@@ -15,6 +15,8 @@ local SERVE_LIMIT <const> = 1 << 20
 local SERVE_TICKS <const> = 6000
 ---Pipelined requests need no wait, so a pause after this many bytes of answers lets the socket's warning in.
 local MAX_UNHEEDED_BYTES <const> = 256 << 10
+---A socket that fails gives no last warning, so a wait for its output looks for it this often.
+local LOSS_CHECK_TICKS <const> = 50
 local CLOSING <const> = "connection: close\r\n"
 
 ---Blocks.
@@ -100,6 +102,8 @@ local function serve(id, handler, options, upgrade, may_read)
   if socket.invalid(id) and not socket.start(id) then return end
   local link <close> = Link.new(id)
   local limit, ticks, tls = options.limit or SERVE_LIMIT, options.timeout or SERVE_TICKS, options.tls
+  -- The wait for the next request must not cut off an answer that a slow client is still taking.
+  link.keeps_output = true
   driver.nodelay(id)
   if tls then
     link:encrypt(secure.server(tls ~= true and tls.engine or nil)):allow(ticks)
@@ -153,7 +157,12 @@ local function serve_port(id, handler, options, upgrade)
     if kib == 0 then skynet.wakeup(output) end
   end)
   serve(id, handler, options, upgrade, function(ticks)
-    return not output.is_full or skynet.sleep(ticks, output) ~= nil
+    while output.is_full do
+      if ticks <= 0 or not socket.write(id, "") then return false end
+      skynet.sleep(math.min(ticks, LOSS_CHECK_TICKS), output)
+      ticks = ticks - LOSS_CHECK_TICKS
+    end
+    return true
   end)
 end
 

@@ -38,6 +38,7 @@ local function upgrade(link, request, address, status, content, extra)
     link:send(codec.response(status, fields.lines(extra) .. "connection: close\r\n", content))
     return false
   end
+  link:allow(nil) -- or what was left of the request's time would limit the client's silence
   local ticks = extra.timeout_ms > 0 and (extra.timeout_ms + 9) // 10 or nil
   local given = { upgrade = request, protocols = extra.protocols, timeout = ticks }
   local ok, problem = websocket.accept(link.id, content, "ws", address, given)
