@@ -38,6 +38,7 @@ end
 local function reader_for(caller)
   ---@param sock table
   return function(sock)
+    ---@type boolean?, any
     local ok, message = true, take_unclaimed(sock)
     if not message then ok, message = next_message(link.read_reply, sock) end
     if ok and coroutine.status(caller) == "dead" then sock.unclaimed = message end
