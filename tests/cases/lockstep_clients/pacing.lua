@@ -107,7 +107,9 @@ end
 local function sync_test()
   local function input(_, slot, frame) return slot * frame end
   check.eq({ rollback.sync_test(games.sums, { players = 3, frames = 50, data = { 1 }, input = input }) }, { true })
-  check.ok(check.fails(rollback.sync_test, games.sums, { players = 3 }):find "needs the option input")
+  check.eq({ rollback.sync_test(games.sums, { players = 3, frames = 50, data = { 1 } }) }, { true })
+  local without_ai = require("skyloom.simulation").load "game_without_ai"
+  check.ok(check.fails(rollback.sync_test, without_ai, { players = 3 }):find "needs the option input")
   local visits = 0
   local leaky = games.tampered(function(state, frame)
     if frame == 20 then visits, state.visits = visits + 1, visits end

@@ -1,0 +1,1 @@
+return { init = function() return {} end, step = function() end }
