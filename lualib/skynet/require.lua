@@ -10,6 +10,7 @@ local plain_require, loaded = require, package.loaded
 ---@field outer skynet.Load? the load that this one is part of
 ---@field value any
 ---@field finished boolean?
+---@field succeeded boolean?
 
 ---@type function[]? nil once they have run
 local main_inits = {}
@@ -34,7 +35,9 @@ local function await(name, load)
   load.waiters[thread], awaited_load[thread] = true, load
   local _ <close> = setmetatable({}, { __close = function() load.waiters[thread], awaited_load[thread] = nil, nil end })
   repeat host.wait() until load.finished
-  return loaded[name] or error(("module '%s' failed to load in another coroutine"):format(name), 3)
+  -- The loader's coroutine has gone on meanwhile, and may have taken the module out of `package.loaded` again.
+  return loaded[name] or load.succeeded and load.value
+    or error(("module '%s' failed to load in another coroutine"):format(name), 3)
 end
 
 ---Runs a module and its `init` functions. Blocks if they do.
@@ -54,7 +57,7 @@ local function run(name, loader, origin)
   if value == nil then value = loaded[name] end
   load.value = value == nil or value
   for _, init in ipairs(load.inits) do init() end
-  loaded[name] = load.value
+  loaded[name], load.succeeded = load.value, true
   return load.value
 end
 

@@ -1,46 +1,27 @@
 -- The ways to get a table that is to be shared. Each takes its name first, and raises the cause of a failure.
 local skynet = require "skynet"
+local open_workspace = require "skyloom.private.shared.workspace"
 
 local build = {}
 
-local REGISTRY <const> = debug.getregistry()
----Where `load`, `dofile` and `require` find the globals of a new chunk.
-local GLOBALS_SLOT <const> = 2
 ---The start of a bare Lua state's path, in which Skynet runs a sharetable source.
 local WORKING_DIRECTORY <const> = "./?.lua;./?/init.lua;"
-local PATH <const>, CPATH <const> = package.path, package.cpath
 
----@param before table<string, true> the modules that were loaded
----@param ok boolean
----@return any ...
-local function finish(before, ok, ...)
-  REGISTRY[GLOBALS_SLOT], package.path, package.cpath = _ENV, PATH, CPATH
-  for module in pairs(package.loaded) do
-    if not before[module] and not module:match "^sky[nl]" then package.loaded[module] = nil end
-  end
-  if not ok then error(..., 0) end
-  return ...
-end
-
----Runs a chunk, and forgets the game's modules that it has required, so that the next version gets them afresh.
 ---Blocks if the chunk does.
 ---@param chunk function?
 ---@param problem string?
 ---@return any ...
 local function run(chunk, problem, ...)
-  local before = {}
-  for module in pairs(package.loaded) do before[module] = true end
-  if not chunk then return finish(before, false, problem) end
-  return finish(before, pcall(chunk, ...))
+  return (chunk or error(problem, 0))(...)
 end
 
----Until the end of the next `run`, new chunks get globals of their own. They are a copy, so that a guard which the
----game's preload has put on the real ones does not apply.
+---Its globals are a copy, so that a guard which the game's preload has put on the real ones does not apply.
+---@return skyloom.Workspace
 local function imitate_new_state()
   local globals = {}
   for name, value in next, _ENV do globals[name] = value end
   globals._G = globals
-  REGISTRY[GLOBALS_SLOT], package.path = globals, WORKING_DIRECTORY .. PATH
+  return open_workspace(globals, WORKING_DIRECTORY)
 end
 
 ---@param value any
@@ -66,7 +47,7 @@ end
 ---@return table
 function build.file(path, ...)
   if type(path) ~= "string" then error("expected a path, got " .. type(path), 0) end
-  imitate_new_state()
+  local _ <close> = imitate_new_state()
   local chunk, problem = loadfile(path)
   return expect_table(run(chunk, problem, ...))
 end
@@ -77,7 +58,7 @@ end
 ---@return table
 function build.source(name, source, ...)
   if type(source) ~= "string" then error("expected source, got " .. type(source), 0) end
-  imitate_new_state()
+  local _ <close> = imitate_new_state()
   local chunk, problem = load(source, "=" .. tostring(name))
   return expect_table(run(chunk, problem, ...))
 end
@@ -89,6 +70,7 @@ end
 function build.sharedata(name, value, ...)
   if value == nil then return {} end
   if type(value) ~= "string" then return expect_table(value) end
+  local _ <close> = open_workspace(_ENV, "")
   local globals = setmetatable({}, { __index = _G })
   local chunk, problem
   if value:sub(1, 1) == "@" then
