@@ -26,20 +26,36 @@ function commands.add(stage, service)
   if until_pruning == 0 then prune() end
 end
 
+---Runs the hooks that have not been run, of this stage and those before it. Blocks.
+---@param last_stage integer
+---@param ticks integer
+---@return boolean were_any
+local function run_hooks(last_stage, ticks)
+  local calls, late = skynet.request(), {}
+  for stage = 1, last_stage do
+    for service in pairs(stages[stage]) do
+      local call = { service, "debug", "STOP", stage }
+      calls:add(call)
+      late[call] = service
+    end
+    stages[stage] = {}
+  end
+  if not next(late) then return false end
+  for call in calls:select(ticks) do late[call] = nil end
+  for _, service in pairs(late) do
+    skynet.error(("the stop hook of %s has not finished in its share of stop_ms"):format(skynet.address(service)))
+  end
+  return true
+end
+
 ---Blocks. A stage may take half of the time that is left, and the last all of it, so that none is starved.
 function commands.stop()
   local deadline = skynet.now() + limit_ticks
-  for stage, services in ipairs(stages) do
-    local calls, late = skynet.request(), {}
-    for service in pairs(services) do
-      calls:add { service, "debug", "STOP", stage }
-      late[service] = true
-    end
+  for stage = 1, #stages do
     local ticks = math.max(1, (deadline - skynet.now()) // (stage == #stages and 1 or 2))
-    for call in calls:select(ticks) do late[call[1]] = nil end
-    for service in pairs(late) do
-      skynet.error(("the stop hook of %s has not finished in its share of stop_ms"):format(skynet.address(service)))
-    end
+    local stage_ends = skynet.now() + ticks
+    -- Services go on starting meanwhile, and they too have something to save.
+    while ticks > 0 and run_hooks(stage, ticks) do ticks = stage_ends - skynet.now() end
   end
   skynet.abort()
 end

@@ -30,7 +30,10 @@ function stop_hooks.run(hook)
 end
 
 require("skyloom.private.debug.protocol").builtin.STOP = function(stage)
-  for _, hook in ipairs(hooks[stage]) do stop_hooks.run(hook) end
+  -- It is asked again for those that are added meanwhile.
+  local due = hooks[stage]
+  hooks[stage] = {}
+  for _, hook in ipairs(due) do stop_hooks.run(hook) end
   skynet.ret()
 end
 
