@@ -50,24 +50,28 @@ function actor.send(address, name, ...)
   return skynet.send(address, "lua", name, ...) ~= nil
 end
 
+---The coroutine that waits for the reply ends with the caller's wait, be that by a timeout or by a kill.
+local TimedCall = { __close = function(call) if call.waiter then host.kill_task(call.waiter) end end }
+
 ---As `call`, but it raises "timeout" after `ms`. Blocks. The command may still run, and its reply is then dropped.
 ---@param ms integer
 ---@param address skynet.Address
 ---@param name string
 ---@return any ...
 function actor.call_within(ms, address, name, ...)
-  local token, outcome = {}, nil
-  local _ <close> = require("skyloom.timer").after(ms, skynet.wakeup, token)
+  local call <close> = setmetatable({}, TimedCall)
+  local _ <close> = require("skyloom.timer").after(ms, skynet.wakeup, call)
   local session, callee = host.begin_call(address, "lua", name, ...)
   if not session then error("call to invalid address " .. skynet.address(address), 2) end
-  local waiter = skynet.fork(function()
+  local outcome
+  call.waiter = skynet.fork(function()
     outcome = table.pack(pcall(host.finish_call, address, "lua", session, callee))
-    skynet.wakeup(token)
+    call.waiter = nil
+    skynet.wakeup(call)
   end)
-  skynet.wait(token)
+  skynet.wait(call)
   if not outcome then
-    host.kill_task(waiter)
-    error(("timeout: no reply in %d ms from %s, to %s"):format(ms, skynet.address(address), name), 2)
+    error(("timeout: no reply in %d ms from %s, to %s"):format(ms, skynet.address(address), commands.show(name)), 2)
   end
   if not outcome[1] then error(outcome[2], 0) end
   return table.unpack(outcome, 2, outcome.n)

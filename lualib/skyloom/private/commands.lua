@@ -5,11 +5,18 @@ local context, retpack = skynet.context, skynet.retpack
 
 local commands = {}
 
----Raises. The name may be a player's, and the error is logged.
+---A command's name may be a player's, and errors are logged.
+---@param name any
+---@return string
+function commands.show(name)
+  return (tostring(name):sub(1, 100):gsub("[^ -~]", "?"))
+end
+
+---Raises.
 ---@param name any
 ---@return any # never, so that it can stand behind an `or`
 local function refuse(name)
-  error(('unknown command "%s"'):format(tostring(name):sub(1, 100):gsub("[^ -~]", "?")), 0)
+  error(('unknown command "%s"'):format(commands.show(name)), 0)
 end
 
 ---Does nothing if the request was sent, or its command has taken over the reply with `skynet.response`.

@@ -22,7 +22,7 @@ function RequestSet:add(request)
   return self
 end
 
----Abandons the calls that have not ended. Their replies are dropped.
+---Abandons the calls that have not ended. Their replies are dropped, and a loop that waits for them ends.
 function RequestSet:close()
   local calls = self.calls or {}
   for index, thread in pairs(calls) do
@@ -30,6 +30,7 @@ function RequestSet:close()
     host.kill_task(thread)
   end
   self.requests = {}
+  host.wakeup(self.done)
 end
 
 RequestSet.__call, RequestSet.__close = RequestSet.add, RequestSet.close
