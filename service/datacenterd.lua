@@ -61,6 +61,10 @@ end
 function commands.UPDATE(...)
   local path, node = table.pack(...), tree
   if path.n < 2 then error("datacenter.set needs a key and a value", 0) end
+  for depth = 1, path.n - 1 do
+    local key = path[depth]
+    if key == nil or key ~= key then error(("key %d is %s"):format(depth, key and "NaN" or "nil"), 0) end
+  end
   for depth = 1, path.n - 2 do
     local key = path[depth]
     if node[key] == nil then node[key] = {} end

@@ -4,13 +4,21 @@ local skynet = require "skynet"
 local core = require "skynet.core"
 local host = require "skyloom.private.host"
 
----Gives `address` a name. A local one (".name") that is taken keeps its owner, and vanishes with it. A global one is
----under 16 bytes and not a number.
+---@param name string which may hold a player's text
+---@return string
+local function quoted(name)
+  return ('"%s"'):format(require("skyloom.private.commands").show(name))
+end
+
+---Gives `address` a name. A local one (".name") has no space; if it is taken it keeps its owner, and it vanishes with
+---that. A global one is under 16 bytes and not a number.
 ---@param name string
 ---@param address integer
 function skynet.name(name, address)
   if type(name) ~= "string" then error("a name must be a string, not " .. type(name), 2) end
   if name:sub(1, 1) == "." then
+    -- What follows a space would be read as the address.
+    if name:find(" ", 1, true) then error("a local name cannot hold a space: " .. quoted(name), 2) end
     core.command("NAME", name .. " " .. skynet.address(address))
   else
     require("skynet.harbor").globalname(name, address)
@@ -38,6 +46,9 @@ function skynet.kill(address)
   local handle = address
   if type(address) == "string" then
     handle = tonumber(address:match "^:(%x+)$" or "", 16) or skynet.localname(address)
+    if not handle and address:sub(1, 1) ~= "." then
+      skynet.error(('cannot kill %s: it is neither ":hex" nor ".name"'):format(quoted(address)))
+    end
     if not handle then return end
   elseif type(address) ~= "number" then
     error("an address must be a number or a string, not " .. type(address), 2)
