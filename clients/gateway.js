@@ -2,6 +2,8 @@
 
 const VERSION = 1;
 const MAX_OPEN_CALLS = 32;
+const MAX_ARGUMENTS = 32;
+const MAX_JSON_LEVELS = 64;
 // For a login. It grows, since a slow gateway is better than none.
 const FIRST_LOGIN_MS = 5000;
 const LONGEST_LOGIN_MS = 20000;
@@ -14,7 +16,7 @@ const CALLBACKS = ["onPush", "onReload", "onDropped", "onConnect", "onDisconnect
  * @typedef {object} Options
  * @property {string[]} addresses `ws://` or `wss://`
  * @property {unknown} [credentials] a value, or a function that gives one or a promise of one
- * @property {number} [timeoutMs] for `connect`, and for each call; 60,000 by default
+ * @property {number} [timeoutMs] for `connect`, for each call, and for the credentials; 60,000 by default
  * @property {(name: string, ...values: any[]) => void} [onPush] may run before `connect` has resolved
  * @property {() => void} [onReload] pushes are lost, so fetch the state again
  * @property {(method: string, code: string, text: string) => void} [onDropped] an event did not run
@@ -35,6 +37,19 @@ const CALLBACKS = ["onPush", "onReload", "onDropped", "onConnect", "onDisconnect
 /** @param {string} code @param {string} text */
 function failure(code, text) {
   return Object.assign(new Error(text), { code });
+}
+
+/** JSON that the gateway can read, since it ends the session for any other. @param {unknown[]} items */
+function encode(items) {
+  const levels = new Map();
+  const text = JSON.stringify(items, function (_, value) {
+    if (typeof value !== "object" || value === null) return value;
+    levels.set(value, (levels.get(this) ?? 0) + 1);
+    if (levels.get(value) > MAX_JSON_LEVELS) throw new Error("it is nested too deeply");
+    return value;
+  });
+  // Only half of a surrogate pair is written as such an escape, in a key or in a value.
+  return text.replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length === 2 ? escape : "\uFFFD"));
 }
 
 function randomSession() {
@@ -130,11 +145,10 @@ class Client {
   /** @param {number} headBytes what will come before the method @param {string} method @param {unknown[]} values */
   #encodeTail(headBytes, method, values) {
     if (typeof method !== "string") throw failure("invalid", `a method's name is a string, not ${typeof method}`);
+    if (values.length > MAX_ARGUMENTS) throw failure("invalid", `it has over ${MAX_ARGUMENTS} arguments`);
     let tail;
     try {
-      // The gateway would end the session for half of a surrogate pair.
-      const whole = (_, value) => (typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\uFFFD") : value);
-      tail = JSON.stringify([method, ...values], whole).slice(1);
+      tail = encode([method, ...values]).slice(1);
     } catch (error) {
       throw failure("invalid", error.message);
     }
@@ -191,22 +205,22 @@ class Client {
     else console.warn(`gateway client: the event ${method} was dropped, as ${code}: ${text}`);
   }
 
-  /** @param {number} ms */
-  #allowSilence(ms) {
+  /** @param {number} ms @param {string} [problem] */
+  #allowSilence(ms, problem = "the gateway is silent") {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#retry("the gateway is silent"), ms);
+    this.#timer = setTimeout(() => this.#retry(problem), ms);
   }
 
   async #dial() {
-    const { addresses, credentials } = this.#options;
+    const { addresses, credentials, timeoutMs } = this.#options;
     const attempt = ++this.#attempt;
     const isCurrent = () => attempt === this.#attempt && this.#ending === undefined;
-    clearTimeout(this.#timer);
+    this.#allowSilence(timeoutMs, "the credentials have not come");
     try {
       const given = typeof credentials === "function" ? await credentials() : credentials;
       if (!isCurrent()) return;
       const resumption = this.#stream === undefined ? [] : [this.#stream, this.#seen];
-      const login = JSON.stringify(["login", VERSION, given, this.#session, attempt, ...resumption]);
+      const login = encode(["login", VERSION, given, this.#session, attempt, ...resumption]);
       const socket = new WebSocket(addresses[(attempt - 1) % addresses.length]);
       socket.onopen = () => socket.send(login);
       socket.onmessage = (event) => this.#hear(...JSON.parse(event.data));

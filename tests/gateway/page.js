@@ -26,6 +26,11 @@ async function basics() {
   const [player, heard] = await join(async () => "ann", { addresses: [nowhere, address] });
   same([player.id, await player.call("earn", 5)], ["ann", 5]);
   same(await player.callAll("echo", undefined, "é😀\ud800", { a: [1] }, {}), [null, "é😀\ufffd", { a: [1] }, []]);
+  same(await player.call("echo", { "\udc00": "\\ud800" }), { "\ufffd": "\\ud800" });
+  for (const levels of [63, 64]) {
+    same((await refusal(player.call("echo", JSON.parse("[".repeat(levels) + "]".repeat(levels)))))[0], "invalid");
+  }
+  same(await refusal(player.call("echo", ...Array(2000).fill(0))), ["invalid", "it has over 32 arguments"]);
   same(await refusal(player.call("earn", 0)), ["refused", "gold must be above 0"]);
   same((await refusal(player.call("secret")))[0], "invalid");
   same(await refusal(player.call("echo", "é".repeat(9000))), ["invalid", "it takes over the gateway's 16384 bytes"]);
@@ -43,6 +48,19 @@ async function basics() {
   same(await refusal(join(null)), ["denied", "who are you?"]);
   same((await refusal(join(1, { addresses: [nowhere], timeoutMs: 200 })))[0], "failed");
   same(await refusal(join(1, { onPsuh() {} })), ["TypeError", "a client has no option onPsuh"]);
+}
+
+// The second request for a token is never answered.
+async function stalledCredentials() {
+  let asked = 0;
+  const credentials = () => (++asked === 2 ? new Promise(() => {}) : "bob");
+  const [player, heard] = await join(credentials, { timeoutMs: 54321 });
+  const realTimeout = setTimeout;
+  globalThis.setTimeout = (action, ms) => realTimeout(action, ms === 54321 ? 0 : ms);
+  player.reconnect();
+  globalThis.setTimeout = realTimeout;
+  await until(heard.Connect, 2);
+  player.close();
 }
 
 async function cuts() {
@@ -65,4 +83,7 @@ async function cuts() {
   same(await player.call("earn", 1), 101);
 }
 
-basics().then(cuts).then(() => console.log("done: passed"), (error) => console.log(`done: ${error.message}`));
+basics()
+  .then(stalledCredentials)
+  .then(cuts)
+  .then(() => console.log("done: passed"), (error) => console.log(`done: ${error.message}`));
