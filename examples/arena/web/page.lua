@@ -52,7 +52,7 @@ end
 
 ---@param now_ms number
 ---@return boolean
-function page.needs_connection(now_ms) return page.match:needs_connection(now_ms) end
+function page.needs_connection(now_ms) return (page.match:needs_connection(now_ms)) end
 
 ---@param now_ms number
 function page.connect(now_ms) page.match:connect(now_ms) end

@@ -36,7 +36,7 @@ function Driver:hang_up(why)
   local line, now = self.line, host.now_ms()
   self.failures = line and now >= self.opened_at + SOUND_MS and 0 or self.failures + 1
   self.dial_at = now + math.random(0, math.min(25 << math.min(self.failures, 8), LONGEST_PAUSE_MS))
-  self.line, self.problem = nil, why
+  self.line, self.problem = nil, line and select(2, self.match:needs_connection(now)) or why
   self.match:disconnect()
   if line then line.close() end
   self:wake()
@@ -72,7 +72,7 @@ end
 function Driver:update()
   local match, now = self.match, host.now_ms()
   if match:needs_connection(now) then
-    if self.line then self:hang_up "the room is silent, or has asked for a new connection" end
+    if self.line then self:hang_up "the room is silent" end
     if not self.is_dialing and now >= self.dial_at then
       self.is_dialing = true
       skynet.fork(self.dial, self)

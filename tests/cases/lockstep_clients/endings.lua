@@ -4,6 +4,7 @@ local check = require "check"
 local client = require "skyloom.lockstep.client"
 local match = require "skyloom.lockstep.match"
 local rig = require "rig"
+local socket = require "skynet.socket"
 
 local function diverge(address)
   local room, seen = rig.room { players = 1, keyframe_ms = 100 }
@@ -54,7 +55,24 @@ local function refuse(address)
   rig.finish(room, seen, { lax })
 end
 
+local function turned_away()
+  local listener, _, port = socket.listen("127.0.0.1", 0)
+  socket.start(listener, function(id)
+    socket.start(id)
+    if socket.read(id) then socket.write(id, "\7\7\2\4full") end
+    socket.close(id)
+  end)
+  local unlucky = match.new { ticket = "" }
+  -- On a busy machine it may give up before the first answer.
+  rig.eventually(function()
+    local code, text = client.play(unlucky, "tcp://127.0.0.1:" .. port, { timeout_ms = 200 })
+    return code == "unreachable" and text == "full"
+  end, "the room's reason")
+  socket.close(listener)
+end
+
 check.case(function()
+  turned_away()
   local addresses = rig.listen()
   for _, address in ipairs(addresses) do
     diverge(address)

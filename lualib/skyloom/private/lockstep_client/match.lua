@@ -78,8 +78,9 @@ end
 
 ---@param now_ms number
 ---@return boolean needed there is none, or the room has asked for a new one, or has been silent for 5 s
+---@return string? reason the room's, if it has asked
 function Match:needs_connection(now_ms)
-  return self.seat:needs_connection(whole_ms(now_ms))
+  return self.seat:needs_connection(whole_ms(now_ms)), self.seat.retry_text
 end
 
 ---Begins a new connection, and forgets any older one.
@@ -266,7 +267,7 @@ function Match:input(input)
   return is_taken
 end
 
----What to draw. Both states are to be read only, and are nil until the room has answered.
+---What to draw. Both states are read only, hold until the next `update`, and are nil until the room has answered.
 ---A frame that comes early waits until the one before has been shown, unless a further one has come too. That adds at
 ---most one frame of delay, which then shrinks by 5% of a frame with each frame.
 ---@param now_ms number
