@@ -3,18 +3,22 @@ local bytes = require "skyloom.private.lockstep_client.bytes"
 local check = require "check"
 local games = require "games"
 local match = require "skyloom.lockstep.match"
+local recycle = require "skyloom.private.lockstep_client.recycle"
 local rollback = require "skyloom.rollback"
 
 local sized = bytes.sized
 
--- Slot 1 of 2, in a running match of 10 Hz.
+-- Slot 1 of 2, in a match of 10 Hz.
+local function welcome(input_delay, fill)
+  return sized("\1\1\0" .. string.char(2, 10, input_delay, fill) .. bytes.word(5) .. bytes.word(0) .. "\0\0")
+end
+
 local function seated(new, options, input_delay, fill)
   options.ticket, options.simulation = "ticket", games.sums
   local self = new(options)
   self:connect(0)
   check.eq({ self:input(1), self:view(0) }, { false, nil, nil, 1 })
-  local start = string.char(2, 10, input_delay or 1, fill or 0) .. bytes.word(5) .. bytes.word(0) .. "\0\0"
-  self:receive(sized("\1\1\0" .. start) .. sized "\4\1\0", 0)
+  self:receive(welcome(input_delay or 1, fill or 0) .. sized "\4\1\0", 0)
   self:update(0)
   return self
 end
@@ -86,6 +90,33 @@ local function ordering()
   for count = 1, 257 do check.eq(self:input(1), count <= 256) end
 end
 
+-- The room has paused for this player, who could not know it and whose clock ran on.
+local function outage()
+  for fill = 0, 1 do
+    local self = seated(rollback.match, {}, 0, fill)
+    self:receive(PONG, 0)
+    for now = 10, 20010, 100 do
+      if now == 10 or now == 20010 or fill == 0 then self:input(3) end
+      self:update(now)
+    end
+    self:connect(20100)
+    self:receive(welcome(0, fill), 20100)
+    self:update(20100)
+    self:receive(sized "\4\1\0" .. same_frames(6) .. sized("\5" .. bytes.number(20700) .. "\6\55"), 20700)
+    self:input(4)
+    check.ok(self:update(20700):find("\3\2\7\8", 1, true), "input 4 for frame 7")
+  end
+end
+
+local function recycling()
+  local twice, kept = { 1 }, { gone = 1, flag = true }
+  local state = { { 2 }, { 3 }, { flag = false, new = { 4 } }, { 5 }, 6, { 7 } }
+  local copy = recycle({ twice, twice, kept, 0, {}, setmetatable({}, {}), gone = {} }, state)
+  check.eq(copy, state)
+  check.ok(copy[3] == kept and kept.new ~= state[3].new and copy[4] ~= state[4] and not getmetatable(copy[6]))
+  check.eq(check.fails(recycle, { {} }, { { { 0.5 } } }):match "%S+", "state[1][1][1]")
+end
+
 local function misuse()
   local self = seated(match.new, {})
   for text, call in pairs {
@@ -107,7 +138,8 @@ end
 local function sync_test()
   local function input(_, slot, frame) return slot * frame end
   check.eq({ rollback.sync_test(games.sums, { players = 3, frames = 50, data = { 1 }, input = input }) }, { true })
-  check.ok(check.fails(rollback.sync_test, games.sums, { players = 3 }):find "needs the option input")
+  local without_ai = setmetatable({ has_ai = false }, { __index = games.sums })
+  check.ok(check.fails(rollback.sync_test, without_ai, { players = 3 }):find "needs the option input")
   local visits = 0
   local leaky = games.tampered(function(state, frame)
     if frame == 20 then visits, state.visits = visits + 1, visits end
@@ -121,6 +153,8 @@ check.case(function()
   spacing()
   predicting()
   ordering()
+  outage()
+  recycling()
   misuse()
   sync_test()
 end)

@@ -200,7 +200,7 @@ impl<G: Game> Running<G> {
         let Seat::Player(slot) = self.seat else { return };
         let mut target = self.frame();
         if let Some(open_frame) = client.first_open_frame(now) {
-            self.send_input(client, open_frame);
+            self.send_input(client, open_frame.min(client.furthest_frame()));
             let timely = open_frame.saturating_sub(self.start.input_delay.into());
             target = target.max(timely.min(self.confirmed_frame.number + max_prediction));
         }

@@ -131,6 +131,18 @@ fn each_order_runs_once_through_a_pause() {
 }
 
 #[test]
+fn the_controls_answer_at_once_after_the_players_own_outage() {
+    let mut network: Network = Network::duel(30, |_, policy| policy.on_drop = OnDrop::Pause);
+    network.run_ms(1000, play);
+    network.guests[0].is_online = false;
+    network.run_ms(4000, play);
+    network.guests[0].is_online = true;
+    network.guests[0].game.input(-1);
+    network.run_ms(1000, |_| ());
+    assert_eq!(network.room.frame().inputs[0], -1);
+}
+
+#[test]
 fn a_spectator_guesses_nothing_and_the_end_leaves_no_guess() {
     let mut network = Network::duel(50, |_, _| ());
     network.run_ms(3000, play);

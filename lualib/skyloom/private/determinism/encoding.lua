@@ -16,6 +16,7 @@ local TABLE <const>, HAS_LIST <const>, HAS_SCATTERED <const>, HAS_FIELDS <const>
 
 local MAX_REMEMBERED_FIELDS <const> = 64
 local MAX_REMEMBERED_NODES <const> = 2048
+local MAX_SPARE_BYTES <const> = 16 << 10
 
 local BYTES, INTEGER_FORMATS = {}, {}
 for code = 0, 255 do BYTES[code] = char(code) end
@@ -123,11 +124,16 @@ local function split_keys(from)
   return length, nil, shape
 end
 
+-- The list of pieces is most of an encoding's garbage, so that of a small state serves again.
+---@type string[]?
+local spare_pieces
+
 ---@param root any
 ---@return string
 function encoding.encode(root)
   if root == nil then return BYTES[NIL] end
-  local pieces, count, string_bytes = {}, 0, 0
+  local pieces, count, string_bytes = spare_pieces or {}, 0, 0
+  spare_pieces = nil
   local seen, shape_numbers, shape_count = {}, {}, 0
 
   local function put(value, depth)
@@ -197,6 +203,7 @@ function encoding.encode(root)
   -- One long string may be in the state many times, and joining those could take any amount of memory.
   local bytes = string_bytes <= MAX_BYTES and table.concat(pieces, "", 1, count) or ""
   if #bytes == 0 or #bytes > MAX_BYTES then encoding.refuse(root) end
+  if #bytes <= MAX_SPARE_BYTES then spare_pieces = pieces end
   return bytes
 end
 

@@ -5,6 +5,7 @@
 local frames = require "skyloom.private.lockstep_client.frames"
 local Match = require "skyloom.private.lockstep_client.match"
 local Queue = require "skyloom.private.lockstep_client.queue"
+local recycle = require "skyloom.private.lockstep_client.recycle"
 local states = require "skyloom.state"
 
 local MAX_ORDERS <const> = 256
@@ -19,6 +20,7 @@ local MAX_ORDERS <const> = 256
 ---@field private wanted skyloom.Fifo the held input, or the orders that have no frame yet
 ---@field private played skyloom.Fifo of a frame and this player's input, from the last that is confirmed on
 ---@field private is_viewed boolean
+---@field private predicted table? it and the next mean nothing while there are no guesses
 ---@field private predicted_previous table?
 ---@field private counts { rollbacks: integer, max_rollback: integer, total_resim: integer }
 local Prediction = setmetatable({}, Match)
@@ -63,7 +65,7 @@ function Prediction:show_confirmed(began_at)
   if not guess or self.guesses:size() == 0 then
     -- If the frame was already being shown, its time goes on.
     Match.show_confirmed(self, not guess and began_at or nil)
-    self.guesses, self.is_wrong, self.predicted_previous = Queue.new(), false, nil
+    self.guesses, self.is_wrong = Queue.new(), false
   end
 end
 
@@ -120,12 +122,15 @@ function Prediction:predict(target)
     counts.total_resim, counts.max_rollback = counts.total_resim + depth, math.max(counts.max_rollback, depth)
   end
   if self.is_wrong or depth == 0 then
-    self.state, self.guesses, self.is_wrong = states.copy(self.confirmed_state), Queue.new(), false
+    self.predicted = recycle(self.predicted, self.confirmed_state)
+    self.state, self.guesses, self.is_wrong = self.predicted, Queue.new(), false
   end
   local guess = self.guesses:get(self.guesses:size()) or self.confirmed
   while guess.number < target do
     guess = self:guess_after(guess)
-    if guess.number == target and self.is_viewed then self.predicted_previous = states.copy(self.state) end
+    if guess.number == target and self.is_viewed then
+      self.predicted_previous = recycle(self.predicted_previous, self.state)
+    end
     frames.run(self.options.simulation, self.state, guess)
     self.guesses:push(guess)
   end
@@ -139,7 +144,7 @@ function Prediction:look_ahead(now_ms)
   local open_frame, opened_at = self.seat.clock:first_open_frame(now_ms)
   local target, frame_ms = self.frame, 1000 / self.start.rate_hz
   if open_frame then
-    self:send_input(open_frame)
+    self:send_input(math.min(open_frame, self.seat:furthest_frame()))
     local limit = self.confirmed_frame + self.options.max_prediction
     local timely = open_frame - self.start.input_delay
     target = math.max(target, math.min(timely, limit))

@@ -10,6 +10,7 @@ local wire = require "skyloom.private.lockstep_client.wire"
 local PING_INTERVAL_MS <const>, SILENCE_MS <const> = 250, 5000
 local FRAMES_PER_ACK <const> = 32
 local INPUT_WINDOW <const> = 256
+local SPARE_LEAD_MS <const> = 500
 ---A room sends 1,024 frames ahead. After many reconnections more may wait, but not this many.
 local MAX_WAITING_EVENTS <const> = 1 << 16
 local DOES_NOT_FIT <const> = "a message does not fit the match"
@@ -31,6 +32,7 @@ local DOES_NOT_FIT <const> = "a message does not fit the match"
 ---@field clock skyloom.RoomClock
 ---@field events skyloom.Fifo of tables, whose `kind` is started, keyframe, frame, status or closed
 ---@field is_closed boolean
+---@field retry_text string? why the room has asked for a new connection, until one is made
 ---@field package ticket string
 ---@field package session integer
 ---@field package attempt integer
@@ -81,6 +83,13 @@ function Seat:input_for(frame, input)
   return true
 end
 
+---A frame's input cannot be taken back. A silent room may have paused, and inputs that followed the clock alone would
+---then hold the controls for as long again.
+---@return integer frame the last for which to play an input now
+function Seat:furthest_frame()
+  return self.sealed + 1 + math.floor((self.clock.round_trip_ms or 0) + SPARE_LEAD_MS) * self.start.rate_hz // 1000
+end
+
 ---@param self skyloom.Seat
 local function play_queued_input(self)
   local input = self.queued_inputs:get(1)
@@ -104,7 +113,7 @@ end
 ---@param code string
 ---@param text string
 local function close(self, code, text)
-  self.link = nil
+  self.link, self.retry_text = nil, code == "retry" and text or nil
   if code == "retry" or self.is_closed then return end
   self.is_closed = true
   self.events:push { kind = "closed", code = code, text = text }
@@ -212,7 +221,7 @@ end
 
 ---@param now_ms integer
 function Seat:connect(now_ms)
-  self.attempt = self.attempt + 1
+  self.attempt, self.retry_text = self.attempt + 1, nil
   self.link = {
     unread = {}, missing = 1, unsent = {}, unsent_bytes = 0, is_welcomed = false, heard_at = now_ms, ping_at = 0,
     acked = 0,

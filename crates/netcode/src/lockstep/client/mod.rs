@@ -17,6 +17,7 @@ use reports::Reports;
 
 const PING_INTERVAL: Duration = Duration::from_millis(250);
 const SILENCE: Duration = Duration::from_secs(5);
+const SPARE_LEAD: Duration = Duration::from_millis(500);
 /// While it catches up, a client acknowledges this often as well as with each ping.
 const FRAMES_PER_ACK: u32 = 32;
 
@@ -182,6 +183,15 @@ impl Client {
     /// The first frame that an input sent now should be in time for. It is unknown while the room is not running.
     pub fn first_open_frame(&self, now: Duration) -> Option<u32> {
         self.clock.first_open_frame(now, self.joined.as_ref()?.start.rate_hz)
+    }
+
+    /// The last frame for which to play an input now. One cannot be taken back. A silent room may have paused, and
+    /// inputs that followed the clock alone would then hold the controls for as long again.
+    pub(crate) fn furthest_frame(&self) -> u32 {
+        let Some(Match { start, sealed, .. }) = &self.joined else { return 0 };
+        let lead = self.round_trip().unwrap_or_default() + SPARE_LEAD;
+        let frames = lead.as_millis() * u128::from(start.rate_hz) / 1000;
+        sealed + 1 + frames.min(INPUT_WINDOW.into()) as u32
     }
 
     /// The smoothed round trip.
