@@ -77,4 +77,19 @@ check.case(function()
   rig.reload "legacy"
   check.eq({ _G.Legacy.call(), _G.Legacy.calls, _G.LEGACY_LIMIT, ("a"):shout() }, { "new", 2, 2, "a!!" })
   check.eq(rawget(table, "first") { 4 }, 4)
+
+  rig.write("operators", [[
+    local strings = getmetatable ""
+    local methods = strings.__index
+    function methods.initial(text) return text:sub(1, 1) end
+    function strings.__index(text, key) return math.type(key) and text:sub(key, key) or methods[key] end
+    function strings.__call(text) return text .. "?" end
+  ]])
+  require "operators"
+  rig.edit("operators", '"?" end', '"??" end function strings.__shl(a, b) return a .. b end error "typo"')
+  rig.refuses("typo", "operators")
+  check.eq({ ("ab")(), ("ab")[2], ("ab"):initial(), getmetatable("").__shl }, { "ab?", "b", "a" })
+  rig.edit("operators", ' error "typo"', "", "sub(1, 1)", "sub(1, 1):upper()")
+  rig.reload "operators"
+  check.eq({ ("ab")(), ("ab")[2], ("ab"):initial(), "a" << "b" }, { "ab??", "b", "A", "ab" })
 end)

@@ -6,8 +6,8 @@ local stand_ins = require "skyloom.private.reload.stand_ins"
 
 local LIBRARIES <const> = { "coroutine", "debug", "io", "math", "os", "string", "table", "utf8" }
 local PLAIN_GLOBALS <const> = [[
-  assert error getmetatable ipairs next pairs pcall rawequal rawget rawlen rawset select setmetatable tonumber tostring
-  type xpcall _VERSION SERVICE_NAME SERVICE_PATH
+  assert error ipairs next pairs pcall rawequal rawget rawlen rawset select setmetatable tonumber tostring type xpcall
+  _VERSION SERVICE_NAME SERVICE_PATH
 ]]
 
 ---How the service came to be.
@@ -46,7 +46,10 @@ local function add_standard_library(world)
   for _, name in ipairs { "print", "warn", "collectgarbage" } do
     globals[name] = world.libraries:get(name, rawget(_G, name))
   end
-  globals._G = globals
+  function globals.getmetatable(value)
+    return type(value) == "string" and world.libraries:string_class() or getmetatable(value)
+  end
+  globals._G, stand_ins.real[globals.getmetatable] = globals, getmetatable
 end
 
 ---Gives a world its own ways to load code.
@@ -76,7 +79,12 @@ local function add_loaders(world, script, find_chunk)
   end
 
   local function finish(path, ok, ...)
-    world.outcomes[path] = ok or tostring((...))
+    local outcome, earlier = ok or tostring((...)), world.outcomes[path]
+    -- A second run may trip over what the first has left, or get further than it did. Either error may be the cause.
+    if not ok and type(earlier) == "string" then
+      outcome = earlier:find(outcome --[[@as string]], 1, true) and earlier or earlier .. "; run again: " .. outcome
+    end
+    world.outcomes[path] = outcome
     if not ok then error(..., 0) end
     return ...
   end

@@ -136,6 +136,19 @@ function StandIns:get(name, real, is_maker)
   return self.made[real]
 end
 
+---@return table # the metatable of strings as it was before the game added to it
+function StandIns:string_class()
+  local real = debug.getmetatable ""
+  if not self.tables[real] then
+    local class = { __index = self:get("string", string) }
+    for name, method in pairs(real) do
+      if type(method) == "function" and debug.getinfo(method, "S").what == "C" then class[name] = method end
+    end
+    self.tables[real], stand_ins.real[class] = class, real
+  end
+  return self.tables[real]
+end
+
 ---@param name string
 ---@return boolean
 local function is_game_library(name)
