@@ -10,8 +10,8 @@ local MODULES <const> = {
   ["examples/arena/"] = "game/arena game/field game/pilot game/rules game/ships game/shots web/page",
   ["lualib/skyloom/"] = "fixed replay rng rollback simulation state private/options",
   ["lualib/skyloom/private/determinism/"] = "encoding keys library readonly sandbox source xxh64",
-  ["lualib/skyloom/private/lockstep_client/"] = "blocks bytes clock frames match playback prediction queue reports"
-    .. " seat start wire",
+  ["lualib/skyloom/private/lockstep_client/"] = "blocks bytes clock frames match playback prediction queue recycle"
+    .. " reports seat start wire",
 }
 
 ---@param path string
