@@ -15,6 +15,16 @@ local function check_integer(name, value)
   if math_type(value) ~= "integer" then error(("%s must be an integer, not %s"):format(name, keys.kind(value)), 3) end
 end
 
+---With an even increment, the draws could all be the same, and `range` would never end.
+---@param value any
+local function check_generator(value)
+  local is_table = type(value) == "table"
+  local increment = is_table and math_type(value.state) == "integer" and value.increment
+  if math_type(increment) == "integer" and increment & 1 == 1 then return end
+  local kind = is_table and "another table" or keys.kind(value)
+  error("the first argument must be a generator from rng.new, not " .. kind, 3)
+end
+
 ---The top bit of `stream` is ignored.
 ---@param seed integer
 ---@param stream? integer generators with the same seed and different streams give different numbers; 0 by default
@@ -34,7 +44,13 @@ local function draw(generator)
   local mixed = (state >> 18 ~ state) >> 27 & 0xFFFFFFFF
   return (mixed << 32 | mixed) >> (state >> 59) & 0xFFFFFFFF
 end
-rng.next = draw
+
+---@param generator skyloom.Rng
+---@return integer bits from 0 to 2^32 - 1
+function rng.next(generator)
+  check_generator(generator)
+  return draw(generator)
+end
 
 ---@param dividend integer unsigned
 ---@param divisor integer unsigned
@@ -65,6 +81,7 @@ end
 ---@param high integer
 ---@return integer
 function rng.range(generator, low, high)
+  check_generator(generator)
   check_integer("a range's low end", low)
   check_integer("a range's high end", high)
   if low > high then error(("the range from %d to %d is empty"):format(low, high), 2) end
@@ -85,6 +102,7 @@ end
 ---@param list T[]
 ---@return T[] list
 function rng.shuffle(generator, list)
+  check_generator(generator)
   local count = 0
   while list[count + 1] ~= nil do count = count + 1 end
   for last = count, 2, -1 do

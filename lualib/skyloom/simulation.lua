@@ -4,7 +4,8 @@
 -- `pairs` goes through false, true, integers upwards, and then strings by their bytes; other keys raise. A stored
 -- iterator is refused at load. A violation in a tail call is reported at its caller, or at the hook's first line.
 -- The sandbox cannot see the locale on a host without `os.setlocale`. Nor can it see that `for i = "1", 3` counts in
--- floats, until one reaches the state.
+-- floats, until one reaches the state. A `__gc` of the host's may run during a hook, and then has the sandbox's string
+-- methods: it should write `string.format(...)`, not `text:format(...)`.
 local keys = require "skyloom.private.determinism.keys"
 local readonly = require "skyloom.private.determinism.readonly"
 local Sandbox = require "skyloom.private.determinism.sandbox"
@@ -33,10 +34,11 @@ Simulation.__index = Simulation
 ---Raises unless a hook gave what a state can hold.
 ---@package
 ---@param hook string
+---@param make_copy fun(value: any): any
 ---@param value any
 ---@return any copy
-function Simulation:checked(hook, value)
-  local is_plain, copy = pcall(states.copy, value)
+function Simulation:checked(hook, make_copy, value)
+  local is_plain, copy = pcall(make_copy, value)
   if not is_plain then error(("%s: in what %s gave, %s"):format(self:position(hook), hook, copy), 0) end
   return copy
 end
@@ -61,7 +63,7 @@ function Simulation:init(seed, player_count, data)
   if type(state) ~= "table" then
     error(("%s: init must give a table, not %s"):format(self:position "init", keys.kind(state)), 0)
   end
-  return self:checked("init", state)
+  return self:checked("init", states.copy, state)
 end
 
 ---Runs one frame: the game's `leave` for each of `left`, its `join` for each of `joined`, then its `step`.
@@ -110,7 +112,7 @@ end
 ---@return any result plain data that shares nothing with the state; nil while the match goes on
 function Simulation:result(state)
   if not self.game.result then return nil end
-  return self:checked("result", readonly.thaw(self.sandbox:call(self.game.result, readonly.view(state))))
+  return self:checked("result", readonly.copy, self.sandbox:call(self.game.result, readonly.view(state)))
 end
 
 ---@param name string

@@ -1,6 +1,9 @@
 -- case: the sandbox refuses each source of non-determinism with its file and line, or makes it deterministic
 local check = require "check"
+local recycle = require "skyloom.private.lockstep_client.recycle"
+local rng = require "skyloom.rng"
 local simulation = require "skyloom.simulation"
+local states = require "skyloom.state"
 
 -- The top of the module is line 1, `step` starts on line 2, and its body is line 3.
 local function load_game(body, top, loader)
@@ -105,8 +108,19 @@ local function hidden_state()
   check.eq(value("{ later(), table.concat(LIST, ' '), copy(LIST), table.unpack(LIST) }", constants),
     { 3, "1 4 9", { 1, 4, 9, n = { 7 } }, 1, 4, 9 })
   check.eq(run("for k, v in pairs(T) do state[k] = v end", "local T = { 1, a = false }"), { 1, a = false })
-  check.eq(check.fails(require("skyloom.state").hash, run("state.kind = ORC", "local ORC = {}")),
+  check.eq(check.fails(states.hash, run("state.kind = ORC", "local ORC = {}")),
     "state.kind is a constant of the game: store a state.copy")
+end
+
+local function copies()
+  local top = "local states = require 'skyloom.state'"
+  check.eq(value("states.copy { ROW, ROW }", top .. " local ROW = { 1 }"), { { 1 }, { 1 } })
+  refused("state.unit = { world = state } states.hash(state)", 'a table holds itself, through the key "world"', top)
+  refused("local a = {} for _ = 1, 64 do a = { a } end states.copy(a)", "a value is more than 64 tables deep", top)
+  refused("local a = { pairs } for _ = 1, 63 do a = { a } end states.hash(a)", "[1] is a function", top)
+  local doubled = "local a = { ('x'):rep(1024):byte(1, -1) } for _ = 1, %d do a = { a, a } end states.copy(a)"
+  refused(doubled:format(11), "a value repeats more than 1048576 items of tables that it holds twice", top)
+  run(doubled:format(9), top)
 end
 
 local ORDER = [[local from = { b = 1, a = 1, B = 1, ["\xe9"] = 1, ["a\0"] = 1, [10] = 1, [-1] = 1, [2] = 1, gone = 1,
@@ -150,6 +164,27 @@ local function lists()
   check.ok(lua_disagrees)
 end
 
+-- A rollback copies a state into old tables, which have other sizes, dead keys and another order.
+local function tables_with_a_past()
+  local game = load_game([[local seen = { #state, select("#", table.unpack(state)), states.hash(state) }
+    for key in pairs(state) do seen[#seen + 1], state[#seen * 3] = key, 0 end
+    table.insert(state, 1, 0) table.remove(state) rng.shuffle(rng.new(1), state) state.seen = seen]],
+    "local rng, states = require 'skyloom.rng', require 'skyloom.state'")
+  local dice, old, lua_disagrees = rng.new(1), {}, false
+  for _ = 1, 200 do
+    local state = {}
+    for index = 1, rng.range(dice, 0, 40) do
+      state[index % 5 == 0 and "k" .. rng.range(dice, 1, 9) or rng.range(dice, -1, 16)] = index
+    end
+    local encoded = states.encode(state)
+    old = recycle(old, state)
+    check.eq(states.encode(old), encoded)
+    lua_disagrees = lua_disagrees or #old ~= #state
+    check.eq(game:advance(old, 1, {}), game:advance(states.decode(encoded), 1, {}))
+  end
+  check.ok(lua_disagrees)
+end
+
 -- Few machines have another locale installed, so a fresh copy of the kit is told that there is one.
 local function locale()
   local name, fresh = "C", {}
@@ -166,7 +201,7 @@ local function locale()
   check.eq(check.fails(game.advance, game, {}, 1, {}),
     "a simulation needs the C locale, and this process has sv_SE.UTF-8 for collate")
   local mixed = { a = 1, B = 2, ["\xe9"] = 3, [""] = 4, ab = 5 }
-  check.eq(fresh["skyloom.state"].encode(mixed), require("skyloom.state").encode(mixed))
+  check.eq(fresh["skyloom.state"].encode(mixed), states.encode(mixed))
 end
 
 check.case(function()
@@ -175,8 +210,10 @@ check.case(function()
   names()
   addresses()
   hidden_state()
+  copies()
   order()
   lists()
+  tables_with_a_past()
   locale()
   refused("require('skyloom.fixed').mul(1, nil)", "attempt to perform arithmetic on a nil value")
   refused("error {}", "raised a table")

@@ -64,6 +64,7 @@ local function misbehaving_hooks()
   fails("ai", "for _, unit in pairs(state.units) do unit.hp = 2 end", 'cannot set "hp": ai and result')
   fails("result", "table.remove(state.units)", "cannot set 1: ai and result")
   fails("result", "return pairs", "in what result gave, state is a function")
+  fails("result", "local a = {} a.me = a return a", 'in what result gave, a table holds itself, through the key "me"')
   local game = with_hooks [[ai = function(state)
     for _, unit in ipairs(state) do if unit == state[2] then return unit.id end end
   end]]

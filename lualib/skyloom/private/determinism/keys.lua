@@ -18,7 +18,7 @@ function keys.bytes_before(a, b)
 end
 
 ---@param strings string[]
-function keys.sort_strings(strings)
+local function sort_strings(strings)
   local is_bytewise = setlocale and setlocale(nil, "collate") == "C"
   sort(strings, not is_bytewise and keys.bytes_before or nil)
 end
@@ -43,7 +43,7 @@ function keys.sorted(from)
     end
   end
   if not is_ascending then sort(sorted) end
-  if string_count > 1 then keys.sort_strings(strings) end
+  if string_count > 1 then sort_strings(strings) end
   sorted = count == 0 and strings or table.move(strings, 1, string_count, count + 1, sorted)
   if rawget(from, true) ~= nil then table.insert(sorted, 1, true) end
   if rawget(from, false) ~= nil then table.insert(sorted, 1, false) end

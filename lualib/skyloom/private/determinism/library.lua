@@ -224,7 +224,7 @@ library.modules = {
   ["skyloom.fixed"] = offer_copy("fixed", fixed),
   ["skyloom.rng"] = offer_copy("rng", rng),
   ["skyloom.state"] = offer("state.", {
-    copy = function(value) return state.copy(readonly.thaw(value)) end,
+    copy = readonly.copy,
     hash = function(value) return state.hash(readonly.thaw(value)) end,
   }),
 }

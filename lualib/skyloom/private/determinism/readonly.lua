@@ -1,8 +1,11 @@
 -- Tables that a simulation may read and not change. Each is empty but for the entries below, whose keys it cannot get.
 local encoding = require "skyloom.private.determinism.encoding"
 local keys = require "skyloom.private.determinism.keys"
+local states = require "skyloom.state"
 
 local CONTENTS <const>, VIEWS <const> = {}, {}
+-- Each level of shared tables can double a copy. No state has room for more items than this.
+local MAX_REPEATS <const> = encoding.MAX_BYTES
 
 local readonly = {}
 
@@ -59,17 +62,50 @@ function readonly.view(state)
   return view(state, {})
 end
 
----Copies every table, read-only or not, into a plain one.
----@param value any
----@param depth? integer
----@return any
-function readonly.thaw(value, depth)
-  if type(value) ~= "table" then return value end
-  depth = depth or 1
+---@class skyloom.Thawing
+---@field [table] boolean for each table that has been met, whether it is still being copied
+---@field repeats integer items that have been copied a second time
+
+---@param contents table
+---@param depth integer
+---@param met skyloom.Thawing
+---@return table
+local function thaw(contents, depth, met)
   if depth > encoding.MAX_DEPTH then error(("a value is more than %d tables deep"):format(encoding.MAX_DEPTH), 0) end
-  local plain = {}
-  for key, item in next, readonly.contents(value) do plain[key] = readonly.thaw(item, depth + 1) end
+  local plain, is_repeat = {}, met[contents] ~= nil
+  met[contents] = true
+  for key, item in next, contents do
+    if is_repeat then
+      met.repeats = met.repeats + 1
+      if met.repeats > MAX_REPEATS then
+        error(("a value repeats more than %d items of tables that it holds twice"):format(MAX_REPEATS), 0)
+      end
+    end
+    if type(item) == "table" then
+      local inner = readonly.contents(item)
+      if met[inner] then error("a table holds itself, through the key " .. keys.show(key), 0) end
+      plain[key] = thaw(inner, depth + 1, met)
+    else
+      plain[key] = item
+    end
+  end
+  met[contents] = false
   return plain
+end
+
+---Copies every table, read-only or not, into a plain one. One that is in two places gives two.
+---@param value any
+---@return any
+function readonly.thaw(value)
+  if type(value) ~= "table" then return value end
+  return thaw(readonly.contents(value), 1, { repeats = 0 })
+end
+
+---As `state.copy`, for a value that may hold read-only tables.
+---@param value any
+---@return any
+function readonly.copy(value)
+  return states.copy(readonly.thaw(value))
 end
 
 return readonly

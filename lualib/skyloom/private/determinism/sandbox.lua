@@ -9,7 +9,8 @@ local getinfo, getupvalue, set_metatable = debug.getinfo, debug.getupvalue, debu
 local setlocale = os and os.setlocale
 
 local MAX_NAME_BYTES <const> = 255
-local MAX_SEARCHED_LEVELS <const> = 32
+-- Past the kit's deepest calls, which go down a state once to encode it, and from there again to say what is wrong.
+local MAX_SEARCHED_LEVELS <const> = 160
 local LOADING <const> = {}
 
 ---@alias skyloom.ReadSource fun(name: string): string?, string? a module's text and file name, or nil and a reason
