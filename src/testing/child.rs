@@ -37,7 +37,9 @@ pub fn run(
 
     let (mut case, mut ending, mut has_exited) = (Case::default(), None, false);
     let mut deadline = Instant::now() + Duration::from_millis(options.timeout_ms) + OVERRUN;
-    while Instant::now() < deadline && !interrupted.load(Relaxed) {
+    let mut lingered = Duration::ZERO;
+    while (has_exited || Instant::now() < deadline) && lingered < LINGER && !interrupted.load(Relaxed) {
+        let began = Instant::now();
         match lines.recv_timeout(LOOK_EVERY) {
             Ok(line) => match marker.read(&line) {
                 None if ending.is_none() => case.log(line),
@@ -50,15 +52,18 @@ pub fn run(
                 Some(Event::Skip(reason)) => case.skip(reason),
                 Some(Event::End { is_complete }) => ending = Some(is_complete),
             },
-            Err(RecvTimeoutError::Timeout) if has_exited => {}
-            Err(RecvTimeoutError::Timeout) => {
-                has_exited = child.try_wait().is_ok_and(|status| status.is_some());
-                deadline = if has_exited { Instant::now() + LINGER } else { deadline };
-            }
+            Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
                 has_exited = true;
                 break;
             }
+        }
+        if has_exited {
+            // A long pause, as for a pager, must not use up the time for the child's last lines.
+            lingered += began.elapsed().min(LOOK_EVERY);
+        } else {
+            // After a line too, since a program that the child has left may never pause.
+            has_exited = child.try_wait().is_ok_and(|status| status.is_some());
         }
     }
     // A process that has closed the pipe by exiting keeps its own status.

@@ -24,7 +24,7 @@ const MAX_TIMEOUT_MS: u64 = 3_600_000;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Test files, or folders to search for *_test.lua
+    /// Test files, or folders to search for *_test.lua, leaving out what is hidden
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
     paths: Vec<PathBuf>,
     /// The game's config
@@ -81,11 +81,18 @@ fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
     let mut files = Vec::new();
     for path in paths {
         let before = files.len();
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|error| {
-                let cause = error.io_error().map_or(error.to_string(), ToString::to_string);
-                format!("cannot look for tests in {}: {cause}", error.path().unwrap_or(path).display())
-            })?;
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| !is_hidden(entry.depth(), entry.path())) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                // An editor's lock is a hidden link to nowhere, which fails before it is filtered.
+                Err(error) if error.path().is_some_and(|found| is_hidden(error.depth(), found)) => continue,
+                Err(error) => {
+                    let cause = error.io_error().map_or(error.to_string(), ToString::to_string);
+                    let place = error.path().unwrap_or(path).display();
+                    return Err(format!("cannot look for tests in {place}: {cause}"));
+                }
+            };
             let is_wanted = entry.depth() == 0 || entry.file_name().as_encoded_bytes().ends_with(SUFFIX.as_bytes());
             if is_wanted && entry.file_type().is_file() {
                 files.push(entry.into_path());
@@ -96,4 +103,9 @@ fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
         }
     }
     Ok(files)
+}
+
+/// What the user has named, at depth 0, is never hidden.
+fn is_hidden(depth: usize, path: &Path) -> bool {
+    depth > 0 && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

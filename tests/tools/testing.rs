@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::Duration;
 use std::{fs, thread};
@@ -165,6 +166,27 @@ fn a_file_that_does_not_load_fails_and_the_rest_run() {
     ended.expect(1, &texts);
     ended.expect(1, &["the file declares no tests", "(no server)", "1 passed, 3 failed, 1 skipped"]);
     folder.run_with(&["test", "test/deep"]).expect(0, &["1 passed, 0 failed"]);
+}
+
+#[test]
+fn hidden_files_are_run_only_by_name() {
+    let folder = game(NEXT_TEST).with("test/._a_test.lua", "\0").with("test/.old/b_test.lua", "error 'old'");
+    // An editor's lock on a file that is being changed.
+    symlink("nowhere", folder.path().join("test/.#a_test.lua")).unwrap();
+    folder.run_with(&["test", PATIENT]).expect(0, &["1 passed, 0 failed"]);
+    folder.run_with(&["test", PATIENT, "."]).expect(0, &["1 passed, 0 failed"]);
+    folder.run_with(&["test", PATIENT, "test/.old"]).expect(1, &["b_test.lua:1: old"]);
+    symlink("nowhere", folder.path().join("test/c_test.lua")).unwrap();
+    folder.run_with(&["test"]).expect(1, &["cannot look for tests in test/c_test.lua: No such file"]);
+}
+
+#[test]
+fn the_end_of_a_node_is_seen_while_a_program_that_it_left_prints() {
+    // The program ends when its output is closed.
+    fails(
+        "os.execute 'while echo x; do sleep 0.01; done &' os.exit(3)",
+        &["the node's process ended (exit status: 3)"],
+    );
 }
 
 #[test]
