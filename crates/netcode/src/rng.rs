@@ -23,7 +23,8 @@ impl Rng {
     /// Lua's `rng.next`.
     pub fn next_u32(&mut self) -> u32 {
         let state = self.state;
-        self.state = state.wrapping_mul(MULTIPLIER).wrapping_add(self.increment);
+        // With an even increment, as one made by hand may have, `range` might never end.
+        self.state = state.wrapping_mul(MULTIPLIER).wrapping_add(self.increment | 1);
         (((state >> 18 ^ state) >> 27) as u32).rotate_right((state >> 59) as u32)
     }
 

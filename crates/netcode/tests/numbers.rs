@@ -115,3 +115,9 @@ fn ranges_are_unbiased() {
         assert!((9600..10_400).contains(&lowest), "{lowest}");
     }
 }
+
+#[test]
+fn a_generator_of_zeros_still_draws() {
+    let mut rng = Rng { state: 0, increment: 0 };
+    assert!((0..10).any(|_| rng.next_u32() != 0));
+}
