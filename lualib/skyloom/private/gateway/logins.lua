@@ -21,6 +21,7 @@ local MAX_REASON_BYTES <const> = 1024
 ---@field attempt integer
 ---@field stream integer? with `seen`, if it resumes
 ---@field seen integer?
+---@field is_authenticating boolean?
 
 local logins = {}
 
@@ -29,6 +30,9 @@ local logins = {}
 local waiting = {}
 ---@type table<skyloom.GatewayConnection, integer>
 local places = {}
+---Those that are being handled, of which there are `running`.
+---@type table<skyloom.GatewayConnection, skyloom.Login>
+local turns = {}
 local first_place, next_place, running = 1, 1, 0
 
 ---@param login skyloom.Login
@@ -58,7 +62,9 @@ local function admit(login)
   local connection = login.connection
   if directory.ask "trouble" then return dismiss(connection, "retry", "the node is not ready") end
   if connection.phase == "closed" then return end
+  login.is_authenticating = true
   local id, reason = settings.authenticate(login.credentials, connection.peer)
+  login.is_authenticating = false
   if not id then return dismiss(connection, "denied", tostring(reason or "it is refused"):sub(1, MAX_REASON_BYTES)) end
   if connection.phase == "closed" then return end
   local key = names.key(settings.entity, id)
@@ -80,24 +86,30 @@ local function start_workers()
     local login = waiting[first_place]
     waiting[first_place], first_place = nil, first_place + 1
     if login then
-      places[login.connection], running, connections.unfinished = nil, running + 1, connections.unfinished + 1
+      places[login.connection], turns[login.connection] = nil, login
+      running, connections.unfinished = running + 1, connections.unfinished + 1
       skynet.fork(work, login)
     end
   end
 end
 
----It runs even if the monitor stops `authenticate`, which no `pcall` would see.
-local TURN <const> = setmetatable({}, { __close = function()
-  running, connections.unfinished = running - 1, connections.unfinished - 1
+---@param login skyloom.Login
+local function end_turn(login)
+  if not turns[login.connection] then return end
+  turns[login.connection], running, connections.unfinished = nil, running - 1, connections.unfinished - 1
   start_workers()
-end })
+end
+
+---It runs even if the monitor stops `authenticate`, which no `pcall` would see.
+local TURN <const> = { __close = end_turn }
 
 ---Blocks.
 ---@param login skyloom.Login
 function work(login)
-  local _ <close> = TURN
+  local _ <close> = setmetatable(login, TURN)
   local ok, problem = xpcall(admit, debug.traceback, login)
   if ok then return end
+  login.is_authenticating = false
   log("gateway: a login has failed: %s", problem)
   dismiss(login.connection, "retry", "the login has failed on the server")
 end
@@ -105,6 +117,14 @@ end
 function connections.withdraw(connection)
   local place = places[connection]
   if place then waiting[place], places[connection] = nil, nil end
+  local login = turns[connection]
+  if not (login and login.is_authenticating) then return end
+  -- Or calls that never return would end all logins for good. Not at once, or hanging up would get round `max_logins`.
+  skynet.timeout(settings.login_ticks, function()
+    if not turns[connection] then return end
+    log("gateway: authenticate is still blocked %d ms after its client has gone", settings.login_ms)
+    end_turn(login)
+  end)
 end
 
 ---@param connection skyloom.GatewayConnection
