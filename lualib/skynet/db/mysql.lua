@@ -153,7 +153,10 @@ function mysql:query(sql)
   local request, is_compact = requests.query(sql), self.compact
   local session = self.link:connected(sql)
   session:await_turn()
-  if self.checks_backslashes then quoting.check(sql, session.has_literal_backslashes, session.charset) end
+  if self.checks_backslashes then
+    quoting.check(sql, session.has_literal_backslashes, session.charset)
+    session.charset = quoting.risky_charset_set_by(sql) or session.charset
+  end
   return (session:exchange(request, false, is_compact))
 end
 

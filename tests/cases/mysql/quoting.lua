@@ -53,6 +53,12 @@ check.case(function()
     check.eq(fixture.value(db, quote(character .. "'\\")), character .. "'\\")
     db = fixture.connect { charset = false, on_connect = function(new) store.sql(new, "set names " .. charset) end }
     fixture.fails("half of a " .. charset .. " character", db.query, db, breakout)
+    for _, statement in ipairs { "SET NAMES '%s'", "set character set %s", " set @a = 1, character_set_client=%s" } do
+      db = fixture.connect {}
+      store.sql(db, statement:format(charset))
+      store.sql(db, "set @said = 'names utf8mb4'")
+      fixture.fails("half of a " .. charset .. " character", db.query, db, breakout)
+    end
   end
   db = fixture.connect { charset = "gbk", on_connect = function(new) store.sql(new, "set names utf8mb4") end }
   check.eq(fixture.value(db, quote "\u{4e2d}'"), "\u{4e2d}'", "only the charset in use counts")

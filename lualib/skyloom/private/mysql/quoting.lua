@@ -40,4 +40,16 @@ function quoting.check(sql, is_literal, charset)
   end
 end
 
+---It never gives a safer set, since a player's text may be in the statement.
+---@param sql string
+---@return string? charset in which quoting is unsafe, if `sql` may turn to one
+function quoting.risky_charset_set_by(sql)
+  if not sql:find "^%s*[Ss][Ee][Tt]%s" then return nil end
+  sql = sql:lower()
+  for _, setting in ipairs { "names", "charset", "character%s+set", "character_set_client" } do
+    local charset = sql:match(setting .. "[%s:='\"`]+(%w+)")
+    if PAIRS[charset] then return charset end
+  end
+end
+
 return quoting
