@@ -2,6 +2,7 @@
 
 mod cluster;
 mod formats;
+mod model;
 mod mysql;
 mod settings;
 mod stalls;

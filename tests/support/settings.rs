@@ -1,4 +1,4 @@
-//! What `make drill` and `make soak` take from the environment.
+//! What `make drill`, `make soak` and the other seeded tests take from the environment.
 
 use std::env;
 
