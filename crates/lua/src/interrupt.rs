@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use skyloom_kernel::{CallStack, HeapSize, Interrupter, Service, Stamp};
 
+use crate::files::BUILTIN_ROOT;
 use crate::vm::{Heap, Interruption, Stack};
 
 /// The part of a Lua service that other threads may touch.
@@ -29,6 +30,8 @@ struct Requests {
     sample: Option<Arc<OnceLock<CallStack>>>,
     raise: bool,
     stop: bool,
+    /// A stop has been asked for again while one was open.
+    insist: bool,
 }
 
 impl Remote {
@@ -97,7 +100,7 @@ impl Interrupter for Remote {
     }
 
     fn stop(&self, began: Stamp) {
-        self.request(began, |requests| requests.stop = true);
+        self.request(began, |requests| requests.insist = mem::replace(&mut requests.stop, true));
     }
 
     fn heap_size(&self) -> Option<HeapSize> {
@@ -114,6 +117,7 @@ pub fn answer(stack: Stack) -> Interruption {
     }
     // A stop stays open, so that it also unwinds whatever catches it. The scheduler withdraws it.
     let (trace, raise, stop) = (mem::take(&mut requests.trace), mem::take(&mut requests.raise), requests.stop);
+    let insist = requests.insist;
     let (locate, sample) = (requests.locate.take(), requests.sample.take());
     host.remote.word.store(stop.into(), Relaxed);
     drop(requests);
@@ -127,7 +131,7 @@ pub fn answer(stack: Stack) -> Interruption {
     if trace {
         host.service.log(where_it_is(stack, "is running at "));
     }
-    if stop {
+    if stop && (insist || !can_stop_wait(stack)) {
         if host.stopped.borrow().is_none() {
             host.service.log(where_it_is(stack, "was stopped in an endless loop at "));
             let mut reason = b"it was stopped in an endless loop at ".to_vec();
@@ -139,6 +143,13 @@ pub fn answer(stack: Stack) -> Interruption {
     if raise { Interruption::Raise } else { Interruption::Continue }
 }
 
+/// A long message may be caught between two of the game's handlers, where the runtime would be left with its work half
+/// done: an entity host would never commit again. The stop then waits for the game's code.
+fn can_stop_wait(stack: Stack) -> bool {
+    let host = stack.host();
+    host.stopped.borrow().is_none() && host.service.ending().is_none() && stack.is_all_under(BUILTIN_ROOT)
+}
+
 /// Runs where Lua can be looked at but not stopped, so the other requests stay open. The stack begins at `level`.
 pub fn give_sample(stack: Stack, level: i32) {
     let host = stack.host();
@@ -147,7 +158,7 @@ pub fn give_sample(stack: Stack, level: i32) {
         *requests = Requests::default();
     }
     let sample = requests.sample.take();
-    if matches!(*requests, Requests { trace: false, locate: None, raise: false, stop: false, began: _, sample: _ }) {
+    if matches!(*requests, Requests { trace: false, locate: None, raise: false, stop: false, .. }) {
         host.remote.word.store(0, Relaxed);
     }
     drop(requests);

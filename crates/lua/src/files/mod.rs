@@ -22,8 +22,9 @@ pub use cache::Mode;
 pub use library::SharedLibrary;
 pub use loaded::Loaded;
 pub use old_names::current_name;
+pub(crate) use resolver::BUILTIN_ROOT;
 pub use resolver::BuiltinFiles;
-use resolver::{BUILTIN_ROOT, Resolver, Source};
+use resolver::{Resolver, Source};
 
 /// The Lua files of a node, on disk and built in.
 pub struct Files {

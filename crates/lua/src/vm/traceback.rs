@@ -34,6 +34,16 @@ impl Stack {
         true
     }
 
+    /// Whether the path of every frame of Lua code begins with `root`.
+    pub(crate) fn is_all_under(self, root: &str) -> bool {
+        let mut lua_frames = (0..).map_while(|level| self.frame(level)).filter(|frame| frame.currentline > 0);
+        lua_frames.all(|frame| {
+            // SAFETY: the source of a frame of Lua code is a C string that lives as long as the frame.
+            let source = unsafe { CStr::from_ptr(frame.source) }.to_bytes();
+            source.strip_prefix(b"@").is_some_and(|path| path.starts_with(root.as_bytes()))
+        })
+    }
+
     fn write_frame(self, level: i32, out: &mut Vec<u8>) {
         let Some(frame) = self.frame(level) else { return };
         // SAFETY: Lua gives C strings that live as long as the frame, or NULL.
