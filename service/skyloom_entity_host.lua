@@ -4,6 +4,7 @@ local batch = require "skyloom.private.entity.batch"
 local cache = require "skyloom.private.entity.host.cache"
 local collector = require "skyloom.private.collector"
 local definitions = require "skyloom.private.entity.definitions"
+local fork = require "skyloom.private.entity.host.fork"
 local handover = require "skyloom.private.entity.host.handover"
 local host = require "skyloom.private.host"
 local names = require "skyloom.private.entity.names"
@@ -48,7 +49,7 @@ function messages.posts(values)
   local function take_the_rest()
     if not values[at] then return end
     -- If a handler blocks, this goes on before the next message is taken.
-    skynet.fork(take_the_rest)
+    fork(take_the_rest)
     while values[at] do
       local first = at
       at = first + WIDTH

@@ -1,5 +1,5 @@
 -- Putting requests in a resident's queues. It has those, and a coroutine to work through them, only while it is busy.
-local skynet = require "skynet"
+local fork = require "skyloom.private.entity.host.fork"
 local queue = require "skyloom.private.entity.host.queue"
 
 local intake = {}
@@ -13,7 +13,7 @@ intake.work = nil
 ---@return skyloom.RequestQueue # its ordinary one
 function intake.stir(resident)
   local line = resident.queue or queue.new()
-  if not resident.is_busy then skynet.fork(intake.work, resident) end
+  if not resident.is_busy then fork(intake.work, resident) end
   resident.queue, resident.is_busy = line, true
   return line
 end

@@ -2,6 +2,7 @@
 -- committed it. A shard has one on its way to a receiver at a time, so the receiver knows a repeat by its serial.
 local skynet = require "skynet"
 local directory = require "skyloom.private.entity.directory"
+local fork = require "skyloom.private.entity.host.fork"
 local journal = require "skyloom.private.entity.host.journal"
 local log = require "skyloom.private.entity.log"
 local names = require "skyloom.private.entity.names"
@@ -55,7 +56,7 @@ end
 local function enqueue(shard, letter)
   if not shard.outbox[letter.key] then
     shard.outbox[letter.key] = {}
-    skynet.fork(deliver_all, shard, letter.key)
+    fork(deliver_all, shard, letter.key)
   end
   table.insert(shard.outbox[letter.key], letter)
 end

@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local clients = require "skyloom.private.entity.host.clients"
 local definitions = require "skyloom.private.entity.definitions"
+local fork = require "skyloom.private.entity.host.fork"
 local intake = require "skyloom.private.entity.host.intake"
 local journal = require "skyloom.private.entity.host.journal"
 local names = require "skyloom.private.entity.names"
@@ -145,7 +146,7 @@ local function place(request, number, definition)
     admit(request, shard, definition)
   elseif route and not request.is_forwarded then
     request.stage = nil
-    skynet.fork(forward, request, route, number)
+    fork(forward, request, route, number)
   else
     return false
   end
