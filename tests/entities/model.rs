@@ -10,6 +10,8 @@ use crate::support::settings::setting;
 use crate::support::{Folder, ROOT};
 
 const PATIENCE: Duration = Duration::from_secs(120);
+/// How Lua reports a slip such as indexing nil, which the game never makes.
+const LUA_ERROR: &str = "attempt to";
 
 fn play(seed: u64) {
     let mut rng = Rng::with_seed(seed);
@@ -47,6 +49,7 @@ fn play(seed: u64) {
         );
         node.signal(signal);
         let ended = node.wait_within(PATIENCE);
+        ended.expect_no(LUA_ERROR);
         if signal == libc::SIGTERM {
             ended.expect(0, &[]);
         }
@@ -54,6 +57,7 @@ fn play(seed: u64) {
     let folder = folder.with("config.lua", format!("{game} {endless} life = 3 is_last = true"));
     let ended = folder.start().wait_within(PATIENCE);
     ended.expect(0, &["CASE PASSED"]);
+    ended.expect_no(LUA_ERROR);
     println!("{}", ended.output.lines().find(|line| line.starts_with("audited: ")).unwrap());
 }
 

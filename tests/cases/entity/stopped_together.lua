@@ -7,7 +7,7 @@ local boxes = require "boxes"
 local check = require "check"
 
 check.case(function()
-  -- The answer to one commit wakes both, which then go ahead of the work that it has forked: the letter's delivery.
+  -- The answer to the commit wakes both loops, which go ahead of the delivery that it has forked.
   boxes.ref(1):run [[
     local journal = require "skyloom.private.entity.host.journal"
     for _ = 1, 2 do skynet.fork(function() journal.await(self["\0resident"]) while true do end end) end

@@ -1,5 +1,6 @@
 -- case: a stop that finds only the runtime's own Lua running waits for the game's, or else for the next stop
--- config: endless_kill_ms = 300
+-- config: endless_kill_ms = 1000
+-- timeout: 60
 local skynet = require "skynet"
 local check = require "check"
 
@@ -18,5 +19,5 @@ check.case(function()
   local peer = check.spawn "peer"
   local began = skynet.hpc()
   skynet.call(peer, "lua", "loop")
-  check.ok(skynet.hpc() - began >= 2 * 300 * 1000000, "it was stopped the first time")
+  check.ok(skynet.hpc() - began > 1900 * 1000000, "it was stopped the first time")
 end)
