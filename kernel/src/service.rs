@@ -137,6 +137,16 @@ impl Service {
         session
     }
 
+    /// Writes the sessions of the responses among the next few messages, and tells how many. It may miss some, so it
+    /// serves only as a hint. Only the service itself may ask.
+    pub fn peek_responses(&self, sessions: &mut [i32]) -> usize {
+        let found = self.mailbox.peek(|next| {
+            let responses = next.iter().take(sessions.len()).filter(|message| message.kind == Kind::RESPONSE);
+            responses.zip(sessions).map(|(response, session)| *session = response.session).count()
+        });
+        found.unwrap_or(0)
+    }
+
     /// Sets the way to reach the instance while it runs. Only the first counts.
     pub fn set_interrupter(&self, interrupter: Arc<dyn Interrupter>) {
         self.interrupter.get_or_init(|| interrupter);

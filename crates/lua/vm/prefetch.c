@@ -1,4 +1,4 @@
-/* Fetching tables into the processor's cache ahead of their use.
+/* Fetching tables and coroutines into the processor's cache ahead of their use.
 
    A service with thousands of players finds each one's tables in main memory, and Lua would wait for one field after
    another. These ask for all the fields of several tables at once. Nothing here changes a value, allocates or raises. */
@@ -9,13 +9,17 @@
 /* Tables that are fetched side by side. */
 #define GROUP 16
 #define MAXPLANDEPTH 4
+/* The values at the top of a stack that a resumed function is likely to read. */
+#define FETCHEDSLOTS 16
+
+static void fetchspan (const void *start, const void *end) {
+  for (const char *at = start; at < (const char *)end; at += CACHELINE) __builtin_prefetch(at);
+  __builtin_prefetch((const char *)end - 1);
+  __asm__ volatile ("");  /* or GCC finds that the function has no effect, and drops its calls */
+}
 
 static void fetchfields (const Table *table) {
-  if (sizenode(table) > MAXFETCHEDNODES) return;
-  const char *end = (const char *)gnode(table, sizenode(table));
-  for (const char *at = (const char *)table->node; at < end; at += CACHELINE) __builtin_prefetch(at);
-  __builtin_prefetch(end - 1);
-  __asm__ volatile ("");  /* or GCC finds that the function has no effect, and drops its calls */
+  if (sizenode(table) <= MAXFETCHEDNODES) fetchspan(table->node, gnode(table, sizenode(table)));
 }
 
 static int gather (Table **group, int count, const TValue *value) {
@@ -51,5 +55,22 @@ void sky_prefetchall (Table *list, unsigned stride, Table *plan, Table *index) {
       count = gather(group, count, index != NULL ? luaH_get(index, item) : item);
     }
     fetchgroup(group, count, plan, 0);
+  }
+}
+
+/* Each pass reads what the one before has asked for. An entry may be NULL. */
+void sky_prefetchthreads (lua_State *const *threads, int count) {
+  for (int i = 0; i < count; i++) {
+    if (threads[i] != NULL) fetchspan(fromstate(threads[i]), threads[i] + 1);
+  }
+  for (int i = 0; i < count; i++) {
+    const lua_State *L = threads[i];
+    if (L == NULL) continue;
+    fetchspan(L->ci, L->ci + 1);
+    fetchspan(L->top.p - L->stack.p > FETCHEDSLOTS ? L->top.p - FETCHEDSLOTS : L->stack.p, L->top.p + 1);
+  }
+  for (int i = 0; i < count; i++) {
+    const CallInfo *caller = threads[i] != NULL ? threads[i]->ci->previous : NULL;
+    if (caller != NULL) fetchspan(caller, caller + 1);
   }
 }

@@ -105,6 +105,11 @@ impl<M> Mailbox<M> {
         }
     }
 
+    /// Shows the holder of the turn what it will pop next, as far as that needs no sender's lock.
+    pub fn peek<R>(&self, look: impl FnOnce(&VecDeque<M>) -> R) -> Option<R> {
+        self.has_taken.load(Relaxed).then(|| look(&self.taken.lock()))
+    }
+
     /// Refuses all later messages. Tells whether the caller now holds the turn.
     pub fn close(&self) -> bool {
         let mut incoming = self.incoming.lock();

@@ -4,6 +4,7 @@
 //! for it, or starts one. When that blocks or ends, the woken tasks run, then the forked ones, and only then is the
 //! message done. All of this runs outside any protected call, so it does nothing in Lua that can raise.
 
+mod look_ahead;
 mod request;
 mod serve;
 mod task;
@@ -18,6 +19,7 @@ use slab::Slab;
 
 use crate::host::{Host, error_text};
 use crate::vm::{Anchor, Resumed, Stack};
+use look_ahead::MANY_SESSIONS;
 pub use request::{Duty, Incoming, Request};
 pub use task::{State, Task, TaskId};
 pub use waiting::Outcome;
@@ -38,6 +40,8 @@ pub struct Scheduler {
     pub starter: Cell<Option<TaskId>>,
     /// The message in which a task was last stopped.
     last_stop: Cell<Option<Stamp>>,
+    /// How many more responses the last [`Host::look_ahead`] has served.
+    fetched_ahead: Cell<u8>,
     /// The protocols, by name and by id.
     pub protocols: Cell<Anchor>,
     /// The functions for `request`s and `response`s that nobody expects.
@@ -105,11 +109,16 @@ impl Host {
     fn task_for(&self, driver: Stack, incoming: Incoming) -> Option<TaskId> {
         match incoming.kind {
             Kind::ERROR if incoming.session == 0 => self.forget_service(incoming.source),
-            Kind::RESPONSE | Kind::ERROR => match self.books(|books| books.sessions.remove(&incoming.session)) {
-                Some(task) => return task,
-                None if incoming.kind == Kind::RESPONSE => return self.task_to_serve(driver, incoming),
-                None => {}
-            },
+            Kind::RESPONSE | Kind::ERROR => {
+                if self.books(|books| books.sessions.len()) >= MANY_SESSIONS {
+                    self.look_ahead();
+                }
+                match self.books(|books| books.sessions.remove(&incoming.session)) {
+                    Some(task) => return task,
+                    None if incoming.kind == Kind::RESPONSE => return self.task_to_serve(driver, incoming),
+                    None => {}
+                }
+            }
             Kind::TRACE => self.announce_tag(driver, incoming.source, incoming.buffer),
             _ => return self.task_to_serve(driver, incoming),
         }

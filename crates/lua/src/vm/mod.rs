@@ -33,7 +33,7 @@ pub use heap::{Heap, resident_bytes, return_free_memory};
 pub use layout::RawTable;
 pub use object::Object;
 pub use peek::{Glimpse, Peeked};
-pub use prefetch::{prefetch, prefetch_all};
+pub use prefetch::{prefetch, prefetch_all, prefetch_threads};
 pub use push::Push;
 pub use stack::{Anchor, Stack, Type};
 pub use state::Vm;

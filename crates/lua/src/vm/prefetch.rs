@@ -1,6 +1,7 @@
-//! The Lua functions over `vm/prefetch.c`.
+//! The functions over `vm/prefetch.c`.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
+use std::ptr;
 
 use super::{Stack, Type, sys};
 
@@ -23,4 +24,11 @@ pub fn prefetch_all(stack: Stack) -> i32 {
     // SAFETY: the tables are on the stack, and Lua does not run meanwhile.
     unsafe { sys::sky_prefetchall(list, stride, plan, index) };
     0
+}
+
+/// Fetches what resuming each of these threads will read.
+pub fn prefetch_threads<const N: usize>(threads: [Option<Stack>; N]) {
+    let threads = threads.map(|thread| thread.map_or(ptr::null_mut(), Stack::raw));
+    // SAFETY: the list has that many entries, each NULL or a live thread.
+    unsafe { sys::sky_prefetchthreads(threads.as_ptr(), N as c_int) };
 }

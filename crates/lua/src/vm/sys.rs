@@ -60,6 +60,7 @@ unsafe extern "C-unwind" {
     pub fn sky_setpairs(state: *mut lua_State, count: c_int);
     pub fn sky_getfield(state: *mut lua_State, index: c_int, name: *const c_void) -> c_int;
     pub fn sky_prefetch(table: *mut c_void);
+    pub fn sky_prefetchthreads(threads: *const *mut lua_State, count: c_int);
     pub fn sky_prefetchall(list: *mut c_void, stride: c_uint, plan: *mut c_void, index: *mut c_void);
 
     pub fn sky_admitshared(state: *mut lua_State);
