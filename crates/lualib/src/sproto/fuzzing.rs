@@ -34,8 +34,14 @@ pub fn check_data(data: &[u8]) {
 pub fn check_schema_text(text: &[u8]) {
     match resolve::schema_from_text(text) {
         Ok(schema) => check_reloading(&schema),
-        Err(mistake) => assert!((1..=text.split(|&byte| byte == b'\n').count()).contains(&mistake.line)),
+        Err(mistake) => assert!((1..=count_lines(text)).contains(&mistake.line)),
     }
+}
+
+/// A line ends with LF, CR, or CR LF.
+fn count_lines(text: &[u8]) -> usize {
+    let pairs = text.windows(2).filter(|pair| pair == b"\r\n").count();
+    text.split(|byte| b"\r\n".contains(byte)).count() - pairs
 }
 
 /// A compiled schema that loads can be written again, described, and used.

@@ -64,12 +64,20 @@ proptest! {
     }
 
     #[test]
-    fn damaged_texts(changes in changes(select(&b" \n.*(){}:#019Ak\xff"[..]))) {
+    fn damaged_texts(changes in changes(select(&b" \r\n.*(){}:#019Ak\xff"[..]))) {
         check_schema_text(&damaged(SAMPLE.into(), changes));
     }
 
     #[test]
     fn damaged_compiled_schemas(changes in changes(likely_byte())) {
         check_compiled_schema(&damaged(compiled_sample(), changes));
+    }
+}
+
+#[test]
+fn a_mistake_is_on_the_same_line_with_each_kind_of_line_end() {
+    for text in [&b"#\n#\n!"[..], b"#\r#\r!", b"#\r\n#\r\n!"] {
+        assert_eq!(resolve::schema_from_text(text).err().map(|mistake| mistake.line), Some(3));
+        check_schema_text(text);
     }
 }
